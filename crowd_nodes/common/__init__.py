@@ -1,0 +1,1 @@
+"""The values, settings and errors that every other subpackage shares."""

@@ -1,0 +1,48 @@
+"""One picture on its way through a pipeline."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from crowd_nodes.common.errors import InputError
+
+Array = NDArray[Any]
+
+MAX_PIXELS = 128_000_000
+MAX_SIDE_PX = 32_000
+
+
+def check_image_size(width: int, height: int, name: str) -> None:
+    """Refuse a size before any memory is spent on it."""
+    if min(width, height) < 1:
+        raise InputError(f"{name}: the image is empty ({width}x{height})")
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE_PX:
+        raise InputError(
+            f"{name}: {width}x{height} is past the limit of {MAX_PIXELS // 10**6} megapixels "
+            f"and {MAX_SIDE_PX} pixels a side"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A BGR uint8 image, when it was taken, its place in its source, and its file's name."""
+
+    image: Array
+    stamp_ns: int = 0
+    index: int = 0
+    name: str = ""
+
+    @property
+    def width(self) -> int:
+        return int(self.image.shape[1])
+
+    @property
+    def height(self) -> int:
+        return int(self.image.shape[0])
+
+    @property
+    def stamp_s(self) -> float:
+        return self.stamp_ns / 1e9

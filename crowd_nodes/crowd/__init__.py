@@ -1,0 +1,1 @@
+"""Frame to points, tracks, ground positions, density and zones."""

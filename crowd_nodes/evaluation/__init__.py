@@ -1,0 +1,1 @@
+"""Label formats, metrics, reports, the stereo scene simulator and benchmarks."""

@@ -1,0 +1,1 @@
+"""Networks, losses, training and export. The only subpackage that imports torch."""

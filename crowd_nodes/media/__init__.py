@@ -1,0 +1,1 @@
+"""Frames and poses in; drawings and tables out."""

@@ -1,0 +1,1 @@
+"""Nodes and message conversion. The only subpackage that imports rclpy."""

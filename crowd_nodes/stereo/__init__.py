@@ -1,0 +1,1 @@
+"""Calibration, rectification, matching, plane fit and verdict."""
