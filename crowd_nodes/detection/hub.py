@@ -1,0 +1,44 @@
+"""An object detector from Hugging Face, through `transformers`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import transformers
+from PIL import Image
+
+from crowd_nodes.common.boxes import Boxes
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.frame import Array
+from crowd_nodes.detection.classes import PERSON_NAMES, person_classes
+from crowd_nodes.inference.engine import EngineSettings
+
+DEFAULT_THRESHOLD = 0.5
+
+
+class HubDetector:
+    """Loads safetensors weights only, and runs no code from the hub."""
+
+    def __init__(self, name: str, settings: EngineSettings) -> None:
+        self.threshold = settings.threshold_or(DEFAULT_THRESHOLD)
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            self._pipeline: Any = transformers.pipeline(
+                "object-detection",
+                model=name,
+                device="cpu" if settings.engine == "cpu" else None,
+                trust_remote_code=False,
+                model_kwargs={"use_safetensors": True},
+            )
+        except (OSError, ValueError) as error:
+            raise InputError(f"model {name}: not a Hugging Face detector: {str(error).splitlines()[0]}") from error
+        person_classes(self._pipeline.model.config.id2label, f"model {name}")
+
+    def detect(self, image: Array) -> Boxes:
+        found = self._pipeline(Image.fromarray(np.ascontiguousarray(image[:, :, ::-1])), threshold=self.threshold)
+        people = sorted((one for one in found if one["label"].lower() in PERSON_NAMES), key=lambda one: -one["score"])
+        corners = np.array([[one["box"][side] for side in ("xmin", "ymin", "xmax", "ymax")] for one in people])
+        height, width = image.shape[:2]
+        return Boxes.of(np.clip(corners.reshape(-1, 4), 0, (width, height) * 2), [one["score"] for one in people])

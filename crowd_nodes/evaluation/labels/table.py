@@ -1,0 +1,86 @@
+"""Rows of a label file, however its editor or spreadsheet saved them."""
+
+from __future__ import annotations
+
+import csv
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from crowd_nodes.common.errors import InputError
+
+MAX_LABEL_BYTES = 1 << 30
+
+
+def read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_LABEL_BYTES:
+        raise InputError(f"{path}: past the limit of {MAX_LABEL_BYTES >> 20} MB for a label file")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+
+
+def number(cell: str) -> float:
+    """NaN if the cell holds none. A comma that is still inside a cell is a decimal comma."""
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
+@dataclass(frozen=True)
+class Row:
+    path: Path
+    line: int
+    cells: list[str]
+
+    def fault(self, cause: str) -> InputError:
+        return InputError(f"{self.path}, line {self.line}: {cause}")
+
+    def numbers(self, *columns: int) -> list[float]:
+        if max(columns) >= len(self.cells):
+            raise self.fault(f"{len(self.cells)} values where at least {max(columns) + 1} are needed")
+        values = [number(self.cells[column]) for column in columns]
+        for column, value in zip(columns, values, strict=True):
+            if not abs(value) < 1e9:
+                raise self.fault(f"{self.cells[column]!r} is not a usable number")
+        return values
+
+    @property
+    def has_numbers(self) -> bool:
+        return sum(not math.isnan(number(cell)) for cell in self.cells) >= min(2, len(self.cells))
+
+
+@dataclass(frozen=True)
+class Table:
+    """`headings` are the rows above the first one with numbers: a title, a header, or both."""
+
+    headings: list[Row]
+    rows: list[Row]
+
+
+def read_table(path: Path) -> Table:
+    """Split at semicolons, tabs, bars, commas or spaces: the first of these that the last row has."""
+    lines = [
+        (line, text.strip(" "))
+        for line, text in enumerate(read_text(path).splitlines(), 1)
+        if text.strip(' \t,;|"') and not text.lstrip().startswith("#")
+    ]
+    last = lines[-1][1].strip() if lines else ""
+    separator = next((mark for mark in ";\t|," if mark in last), " ")
+    if separator == "," and len(last.split()) >= 4 and ", " not in last and last.split()[0].isdigit():
+        separator = " "  # YOLO rows with decimal commas
+    rows = [Row(path, line, _cells(path, text, separator)) for line, text in lines]
+    first = next((index for index, row in enumerate(rows) if row.has_numbers), len(rows))
+    return Table(rows[:first], rows[first:])
+
+
+def _cells(path: Path, text: str, separator: str) -> list[str]:
+    try:
+        cells = [cell.strip() for cell in next(csv.reader([text], delimiter=separator, skipinitialspace=True))]
+    except csv.Error as error:
+        raise InputError(f"{path}: not a table: {error}") from error
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells

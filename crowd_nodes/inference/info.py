@@ -1,0 +1,53 @@
+"""What a model file says about itself."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from crowd_nodes.common.errors import InputError
+
+METADATA_KEY = "crowd_nodes"
+FORMAT_VERSION = 1
+INPUT_CONVENTION = "uint8, 1 x height x width x 3, BGR, sides multiples of 32"
+SIDE_MULTIPLE_PX = 32
+PAD_GREY = 114
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """All that is needed to run a model, to credit it, and to rebuild its network for fine-tuning.
+
+    `task` is `points` or `boxes`. `decoding` holds the task's constants; docs/models.md lists them.
+    """
+
+    task: str
+    threshold: float
+    decoding: dict[str, float]
+    design: dict[str, Any]
+    training_data: list[str] = field(default_factory=list)
+    licence: str = ""
+    input: str = INPUT_CONVENTION
+    format_version: int = FORMAT_VERSION
+
+    def to_json(self) -> str:
+        return json.dumps(dataclasses.asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str, name: str) -> ModelInfo:
+        try:
+            values = json.loads(text)
+            if values["format_version"] > FORMAT_VERSION:
+                raise InputError(f"{name}: model format {values['format_version']} needs a newer crowd_nodes")
+            info = cls(**values)
+            if not 0 <= info.threshold <= 1:
+                raise ValueError(f"its threshold is {info.threshold}")
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{name}: its metadata is damaged: {error}") from error
+        return info
+
+    def require(self, task: str, name: str) -> None:
+        if self.task != task:
+            raise InputError(f"{name}: this model gives {self.task}, and one that gives {task} is needed")
