@@ -1,0 +1,63 @@
+"""How the background moved in the image between two frames."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from crowd_nodes.common.frame import Array
+
+_WORK_SIDE_PX = 480
+_MIN_CORNERS = 15
+_TOLERANCE_PX = 0.5
+
+
+class CameraMotion:
+    """Follows corners away from the people on a small copy of each frame, and fits the ground's homography."""
+
+    def __init__(self) -> None:
+        self._grey: Array | None = None
+        self._corners: Array | None = None
+        self._shape: tuple[int, ...] = ()
+
+    def update(self, image: Array, people_xy: Array) -> Array | None:
+        """The 3x3 map from the last frame's pixels to this one's, or None if the background does not tell."""
+        grey, shrink = _small_grey(image)
+        small_from_full = np.array([[1, 0, (1 - shrink) / 2], [0, 1, (1 - shrink) / 2], [0, 0, shrink]]) / shrink
+        motion = None
+        if self._grey is not None and self._corners is not None:
+            if image.shape == self._shape:
+                motion = _fit(self._grey, grey, self._corners)
+        self._grey, self._shape = grey, image.shape
+        self._corners = _background_corners(grey, people_xy / shrink)
+        return None if motion is None else np.linalg.inv(small_from_full) @ motion @ small_from_full
+
+
+def _small_grey(image: Array) -> tuple[Array, int]:
+    grey, shrink = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), 1
+    # Halving is OpenCV's fast path, and keeps the scale exact.
+    while max(grey.shape) > 1.4 * _WORK_SIDE_PX and min(grey.shape) >= 2:
+        height, width = grey.shape[0] // 2, grey.shape[1] // 2
+        grey = cv2.resize(grey[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+        shrink *= 2
+    return grey, shrink
+
+
+def _background_corners(grey: Array, people_xy: Array) -> Array | None:
+    # A crowd that walks one way would otherwise pass for a camera that pans the other.
+    mask = np.full(grey.shape, 255, np.uint8)
+    columns, rows = np.clip(people_xy, 0, (grey.shape[1] - 1, grey.shape[0] - 1)).astype(int).T
+    mask[rows, columns] = 0
+    background = cv2.erode(mask, np.ones((13, 13), np.uint8))
+    return cv2.goodFeaturesToTrack(grey, 150, 0.01, 12, mask=background)
+
+
+def _fit(before: Array, after: Array, corners: Array) -> Array | None:
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(before, after, corners, corners.copy(), winSize=(13, 13), maxLevel=4)
+    kept = found.ravel() == 1
+    if kept.sum() < _MIN_CORNERS:
+        return None
+    homography, inliers = cv2.findHomography(corners[kept], moved[kept], cv2.RANSAC, _TOLERANCE_PX, maxIters=200)
+    if homography is None or inliers.sum() < max(_MIN_CORNERS, kept.sum() / 4):
+        return None
+    return homography

@@ -1,0 +1,66 @@
+"""From a frame to the people in it: what the localizer node and `count` both run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crowd_nodes.common.frame import Array, Frame
+from crowd_nodes.common.points import Points
+from crowd_nodes.common.settings import setting
+from crowd_nodes.crowd.camera_motion import CameraMotion
+from crowd_nodes.crowd.localizer import Localizer, LocalizerSettings
+from crowd_nodes.crowd.tracking import Tracker
+from crowd_nodes.media.health import PictureHealth
+
+
+@dataclass(frozen=True)
+class CrowdSettings(LocalizerSettings):
+    track: bool = setting(True, "Give people identities from frame to frame of a sequence.")
+    track_gap_s: float = setting(2.0, "How long a track waits for a person who is not seen, in seconds.", 0.1, 30)
+
+
+@dataclass(frozen=True, eq=False)
+class CrowdResult:
+    """One frame's people.
+
+    `points` are the confident ones, the same with or without tracking. `velocity_px_s` has a row for each, with the
+    camera's motion taken out, and NaN where unknown. `tracks` are the confirmed tracks, smoothed and with gaps bridged.
+    A `fault` says why the picture cannot be trusted.
+    """
+
+    points: Points
+    density: Array
+    fault: str
+    tracks: Points
+    velocity_px_s: Array
+
+    @property
+    def count(self) -> int:
+        """How many people, or -1 for a blind frame in which nobody was found."""
+        return -1 if self.fault and not len(self.points) else len(self.points)
+
+
+class CrowdPipeline:
+    """Checks the picture, finds the people and, in a sequence, follows them."""
+
+    def __init__(self, settings: CrowdSettings, sequence: bool) -> None:
+        self.localizer = Localizer(settings)
+        self._sequence = sequence
+        self._health = PictureHealth()
+        self._motion = CameraMotion()
+        self._tracker = Tracker(settings.track_gap_s) if sequence and settings.track else None
+
+    def process(self, frame: Frame) -> CrowdResult:
+        # Two stills that are alike are no frozen camera.
+        fault = (self._health if self._sequence else PictureHealth()).check(frame)
+        found = self.localizer.locate(frame.image)
+        confident = found.points.score >= self.localizer.threshold
+        points = found.points[confident]
+        if self._tracker is None:
+            return CrowdResult(points, found.density, fault, Points.of(), np.full((len(points), 2), np.nan))
+        motion = self._motion.update(frame.image, points.xy)
+        tracked = self._tracker.update(frame.stamp_ns, points, found.points[~confident], motion)
+        in_view = ((tracked.tracks.xy >= -0.5) & (tracked.tracks.xy < (frame.width, frame.height))).all(axis=1)
+        return CrowdResult(tracked.points, found.density, fault, tracked.tracks[in_view], tracked.velocity_px_s)

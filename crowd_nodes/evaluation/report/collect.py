@@ -1,0 +1,90 @@
+"""What a report keeps of a run, in memory that does not grow with the run."""
+
+from __future__ import annotations
+
+import base64
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from crowd_nodes.common.frame import Array
+
+_PICTURE_SIDE_PX = 1280
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A JPEG of bounded size as a data URL, with its caption."""
+
+    url: str
+    caption: str
+
+    @classmethod
+    def of(cls, bgr: Array, caption: str) -> Picture:
+        scale = _PICTURE_SIDE_PX / max(bgr.shape[:2])
+        if scale < 1:
+            size = max(1, round(bgr.shape[1] * scale)), max(1, round(bgr.shape[0] * scale))
+            bgr = cv2.resize(bgr, size, interpolation=cv2.INTER_AREA)
+        return cls(data_url(bgr, "jpeg", cv2.IMWRITE_JPEG_QUALITY, 82), caption)
+
+
+def data_url(image: Array, kind: str, *options: int) -> str:
+    return f"data:image/{kind};base64," + base64.b64encode(cv2.imencode(f".{kind}", image, options)[1].data).decode()
+
+
+class TopFrames:
+    """The frames that rank highest. Of those that share a `group`, such as a second of video, only one stays."""
+
+    def __init__(self, count: int = 6) -> None:
+        self._count = count
+        self._kept: dict[object, tuple[float, Picture]] = {}
+
+    def offer(self, rank: float, caption: str, draw: Callable[[], Array], group: object = None) -> None:
+        """`draw` is called only if the frame is kept."""
+        key = object() if group is None else group
+        if key not in self._kept and len(self._kept) >= self._count:
+            rival = min(reversed(self._kept), key=lambda kept: self._kept[kept][0])
+        else:
+            rival = key
+        if rival not in self._kept or rank > self._kept[rival][0]:
+            self._kept.pop(rival, None)
+            self._kept[key] = rank, Picture.of(draw(), caption)
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [picture for _, picture in sorted(self._kept.values(), key=lambda kept: -kept[0])]
+
+
+class Timeline:
+    """A value over time. A long run is merged into buckets that keep their lowest and highest value."""
+
+    MAX_BUCKETS = 600
+
+    def __init__(self) -> None:
+        self._buckets: list[list[float]] = []  # x, low, high, sum, known values, all values
+        self._per_bucket = 1
+
+    def add(self, x: float, value: float) -> None:
+        """NaN stands for unknown."""
+        known = not math.isnan(value)
+        bucket = [x, value, value, value if known else 0.0, float(known), 1.0]
+        if self._buckets and self._buckets[-1][5] < self._per_bucket:
+            self._buckets[-1] = _merged(self._buckets[-1], bucket)
+            return
+        if len(self._buckets) == self.MAX_BUCKETS:
+            self._buckets = [_merged(*pair) for pair in zip(self._buckets[::2], self._buckets[1::2], strict=True)]
+            self._per_bucket *= 2
+        self._buckets.append(bucket)
+
+    def columns(self) -> tuple[Array, Array, Array, Array, Array]:
+        """For each bucket: x, the lowest, mean and highest value, and whether any value was unknown."""
+        x, low, high, total, known, count = np.reshape(self._buckets, (-1, 6)).T
+        return x, low, total / np.where(known > 0, known, np.nan), high, known < count
+
+
+def _merged(first: list[float], second: list[float]) -> list[float]:
+    sums = [one + other for one, other in zip(first[3:], second[3:], strict=True)]
+    return [first[0], float(np.fmin(first[1], second[1])), float(np.fmax(first[2], second[2])), *sums]

@@ -1,0 +1,84 @@
+"""Points, trails and density drawn over an image."""
+
+from __future__ import annotations
+
+from collections import deque
+
+import cv2
+import numpy as np
+
+from crowd_nodes.common.frame import Array
+from crowd_nodes.common.points import NO_TRACK, Points
+
+_PALETTE_BGR = (
+    (80, 230, 90),
+    (40, 200, 255),
+    (255, 200, 60),
+    (200, 110, 255),
+    (60, 130, 255),
+    (230, 255, 120),
+    (90, 255, 240),
+    (255, 150, 170),
+)
+_TRAIL_NS = 2_000_000_000
+_TRAIL_STEP_NS = 200_000_000
+
+
+class CrowdPainter:
+    """Annotates one stream's frames. It remembers two seconds of each track, for its trail in the image."""
+
+    def __init__(self) -> None:
+        self._past: deque[tuple[int, Points]] = deque()
+
+    def draw(self, image: Array, points: Points, fault: str = "", stamp_ns: int = 0) -> Array:
+        """A copy of the image with a dot on each person, coloured by track, and the count."""
+        canvas = image.copy()
+        radius_px = max(2, round(max(image.shape[:2]) / 480))
+        self._remember(points[points.track_id != NO_TRACK], stamp_ns)
+        trails = self._trails(points)
+        dots = trails[:, [0, 0]]
+        # A line of no length is a disc, so one call draws all the dots of a colour.
+        cv2.polylines(canvas, list(dots), False, (0, 0, 0), 2 * radius_px + 2)
+        shade = np.maximum(points.track_id, 0) % len(_PALETTE_BGR)
+        for index, colour in enumerate(_PALETTE_BGR):
+            cv2.polylines(canvas, list(trails[shade == index]), False, colour, max(1, radius_px // 2), cv2.LINE_AA)
+            cv2.polylines(canvas, list(dots[shade == index]), False, colour, 2 * radius_px)
+        counted = "1 person" if len(points) == 1 else f"{len(points)} people"
+        if fault:
+            _banner(canvas, f"{'at least ' + counted if len(points) else 'count unknown'}: {fault}", (30, 30, 190))
+        else:
+            _banner(canvas, counted, (30, 30, 30))
+        return canvas
+
+    def _remember(self, tracked: Points, stamp_ns: int) -> None:
+        self._past = deque(entry for entry in self._past if 0 <= stamp_ns - entry[0] <= _TRAIL_NS)
+        if len(tracked) and (not self._past or stamp_ns - self._past[-1][0] >= _TRAIL_STEP_NS):
+            self._past.append((stamp_ns, tracked))
+
+    def _trails(self, points: Points) -> Array:
+        """N x steps x 2 pixels, from where each person is back to where they were."""
+        steps = [points.xy]
+        for _, past in reversed(self._past):
+            _, rows, past_rows = np.intersect1d(points.track_id, past.track_id, return_indices=True)
+            steps.append(steps[-1].copy())
+            steps[-1][rows] = past.xy[past_rows]
+        return np.asarray(np.stack(steps, axis=1).round(), np.int32)
+
+
+def _banner(canvas: Array, text: str, colour: tuple[int, int, int]) -> None:
+    font = cv2.FONT_HERSHEY_SIMPLEX
+    scale = min(max(canvas.shape[1] / 1500, 0.5), 0.95 * canvas.shape[1] / cv2.getTextSize(text, font, 1, 2)[0][0])
+    thickness = max(1, round(1.6 * scale))
+    (width, height), _ = cv2.getTextSize(text, font, scale, thickness)
+    margin = height // 2 + 1
+    cv2.rectangle(canvas, (0, 0), (width + 2 * margin, height + 2 * margin), colour, cv2.FILLED)
+    cv2.putText(canvas, text, (margin, height + margin), font, scale, (255, 255, 255), thickness, cv2.LINE_AA)
+
+
+def draw_density(image: Array, density: Array) -> Array:
+    """The network's density map as heat over the dimmed image, scaled to its peak."""
+    smooth = cv2.GaussianBlur(np.maximum(density, 0).astype(np.float32), (0, 0), 1.5)
+    # The floor, about half of a lone person's peak, keeps the noise of an empty scene dark.
+    levels = np.sqrt(smooth / max(float(smooth.max()), 0.03)) * 255
+    heat = cv2.applyColorMap(levels.astype(np.uint8), cv2.COLORMAP_INFERNO)
+    return cv2.addWeighted(image, 0.45, cv2.resize(heat, (image.shape[1], image.shape[0])), 0.75, 0)
