@@ -1,0 +1,82 @@
+"""Still images: decoding within the size limit, writing, and listing a folder in natural order."""
+
+from __future__ import annotations
+
+import io
+import re
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.frame import Array, check_image_size
+
+IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"})
+_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
+_SENSOR_DEPTHS_BITS = (8, 10, 12, 14, 16)
+
+# Pillow only reads headers here, and `check_image_size` is the limit that users are told.
+Image.MAX_IMAGE_PIXELS = None
+
+
+def to_eight_bits(pixels: Array) -> Array:
+    """Scale 16-bit pixels by the sensor depth that they use: most cameras fill only the low 10 or 12 bits."""
+    used_bits = int(pixels.max()).bit_length()
+    depth_bits = next(depth for depth in _SENSOR_DEPTHS_BITS if depth >= used_bits)
+    return np.asarray(pixels >> (depth_bits - 8), np.uint8)
+
+
+def decode_image(data: bytes, name: str) -> Array:
+    """An image file's bytes as BGR, turned as its EXIF tag says."""
+    if not data:
+        raise InputError(f"{name}: the image is empty")
+    try:
+        with Image.open(io.BytesIO(data), formats=_FORMATS) as header:
+            check_image_size(*header.size, name)
+            header.verify()
+    except Image.UnidentifiedImageError:
+        raise InputError(f"{name}: not a JPEG, PNG, BMP, TIFF, WebP or PPM image") from None
+    except (OSError, SyntaxError, ValueError, IndexError):
+        raise InputError(f"{name}: the image is corrupt or cut off") from None
+    image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    if image is None:
+        raise InputError(f"{name}: the image is corrupt or cut off")
+    if image.dtype not in (np.uint8, np.uint16):
+        raise InputError(f"{name}: its pixels are {image.dtype}; a picture has 8 or 16 unsigned bits a channel")
+    return image if image.dtype == np.uint8 else to_eight_bits(image)
+
+
+def read_image(path: Path | str) -> Array:
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    return decode_image(data, str(path))
+
+
+def encode_image(image: Array, suffix: str = ".jpg", jpeg_quality: int = 90) -> bytes:
+    options = [cv2.IMWRITE_JPEG_QUALITY, jpeg_quality] if suffix.lower() in (".jpg", ".jpeg") else []
+    return cv2.imencode(suffix, image, options)[1].tobytes()
+
+
+def write_image(path: Path, image: Array) -> None:
+    """Unlike `cv2.imwrite`, this raises when the disk is full."""
+    path.write_bytes(encode_image(image, path.suffix))
+
+
+def natural_key(text: str) -> tuple[list[int | str], str]:
+    """Sorts img2 before IMG10."""
+    parts = re.split(r"([0-9]+)", text.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)], text
+
+
+def list_images(folder: Path | str) -> list[Path]:
+    """A folder's images in natural order, without hidden files such as macOS's `._name.jpg`."""
+    paths = [
+        path
+        for path in Path(folder).iterdir()
+        if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".") and not path.is_dir()
+    ]
+    return sorted(paths, key=lambda path: natural_key(path.name))
