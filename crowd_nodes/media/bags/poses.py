@@ -1,0 +1,59 @@
+"""A bag's poses, looked up at the stamps of its images."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.pose import Pose, PoseHistory
+
+if TYPE_CHECKING:
+    from crowd_nodes.media.bags.reader import Bag
+
+
+def message_pose(message: Any) -> Pose:
+    """The pose of a PoseStamped or an Odometry, from rclpy or from a bag."""
+    pose = getattr(message.pose, "pose", message.pose)
+    at, turn = pose.position, pose.orientation
+    return Pose.of((at.x, at.y, at.z), (turn.x, turn.y, turn.z, turn.w))
+
+
+class BagPoses:
+    """Reads the topic only as far as it is asked, so memory does not grow with the bag."""
+
+    def __init__(self, bag: Bag, topic: str) -> None:
+        self.topic = topic
+        # drone_camera publishes the optical frame's pose; every other topic is taken for a body's.
+        self.is_optical = topic.endswith("camera/pose")
+        self._bag = bag
+        self._unread = self._read()
+        self._history = PoseHistory()
+        self._asked_ns = -1
+
+    def at(self, stamp_ns: int) -> Pose | None:
+        """The pose interpolated at a stamp. Ask in the order of the bag's images."""
+        if stamp_ns < self._asked_ns:
+            self._follow_reset()
+        self._asked_ns = stamp_ns
+        while (self._history.newest_ns or -1) < stamp_ns and (entry := next(self._unread, None)):
+            self._history.add(*entry)
+        return self._history.at(stamp_ns)
+
+    def _follow_reset(self) -> None:
+        """Go on from where the poses' clock jumps back too. If it never does, this is a new pass over the bag."""
+        newest_ns = self._history.newest_ns or -1
+        self._history = PoseHistory()
+        for stamp_ns, pose in self._unread:
+            if stamp_ns < newest_ns:
+                self._history.add(stamp_ns, pose)
+                return
+            newest_ns = stamp_ns
+        self._unread = self._read()
+
+    def _read(self) -> Iterator[tuple[int, Pose]]:
+        for record in self._bag.messages(self.topic):
+            try:
+                yield record.stamp_ns, message_pose(record.message)
+            except InputError:
+                self._bag.note(f"poses on {self.topic} that are NaN or no rotation were skipped")

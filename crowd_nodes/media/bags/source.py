@@ -1,0 +1,83 @@
+"""One image topic of a bag as frames, with the calibration and poses that were recorded beside it."""
+
+from __future__ import annotations
+
+import itertools
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from crowd_nodes.common.camera import Camera
+from crowd_nodes.common.camera_info import camera_from_info
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.frame import Frame
+from crowd_nodes.media.bags.address import split_address
+from crowd_nodes.media.bags.topics import POSE_TYPES, info_topic, picture_topic
+from crowd_nodes.media.encodings import message_to_bgr
+from crowd_nodes.media.source import Source
+
+if TYPE_CHECKING:
+    from crowd_nodes.media.bags.poses import BagPoses
+
+_SAMPLED_FRAMES = 6
+
+
+class BagSource(Source):
+    """Frames keep their headers' stamps. If those stand still, the times at which they were logged serve."""
+
+    def __init__(self, address: str | Path) -> None:
+        from crowd_nodes.media.bags.reader import Bag
+
+        path, wanted = split_address(address)
+        self.bag = Bag(path)
+        self.topic = picture_topic(self.bag, wanted)
+        self.name = f"{path}#{self.topic}"
+        self.length = self.bag.topics[self.topic].count
+        records = itertools.islice(self.bag.messages(self.topic), _SAMPLED_FRAMES)
+        times_ns = [(record.stamp_ns, record.time_ns) for record in records]
+        self._stamps_stand_still = len(times_ns) > 1 and len({stamp_ns for stamp_ns, _ in times_ns}) == 1
+        clock_ns = [time_ns if self._stamps_stand_still else stamp_ns for stamp_ns, time_ns in times_ns]
+        if intervals_ns := [after - before for before, after in itertools.pairwise(clock_ns) if after > before]:
+            self.fps = min(1e9 / statistics.median(intervals_ns), 1000.0)
+        if self._stamps_stand_still:
+            self.bag.note(f"the stamps on {self.topic} stand still, so the times of recording are used")
+        self.problem = self.bag.problem
+
+    def frames(self) -> Iterator[Frame]:
+        refusal: InputError | None = None
+        decoded = 0
+        for index, record in enumerate(self.bag.messages(self.topic)):
+            try:
+                image = message_to_bgr(record.message, self.name)
+            except InputError as error:
+                if refusal is None and decoded:
+                    self._note_refusal(error)
+                refusal = refusal or error
+                continue
+            if refusal and not decoded:
+                self._note_refusal(refusal)
+            decoded += 1
+            self.problem = self.bag.problem
+            yield Frame(image, record.time_ns if self._stamps_stand_still else record.stamp_ns, index, self.bag.path.name)
+        self.problem = self.bag.problem
+        if not decoded:
+            raise refusal or InputError(f"{self.name}: no image can be read")
+
+    def camera(self) -> Camera | None:
+        """The calibration on the camera_info topic beside the images. An uncalibrated one is refused."""
+        topic = info_topic(self.bag, self.topic)
+        info = self.bag.first(topic) if topic else None
+        return None if info is None else camera_from_info(info, f"{self.bag.path}#{topic}")
+
+    def poses(self, topic: str = "") -> BagPoses | None:
+        """Those of the named topic, of drone_camera, or of the only pose or odometry topic. None without any."""
+        from crowd_nodes.media.bags.poses import BagPoses
+
+        candidates = self.bag.topics_of(*POSE_TYPES)
+        if not topic:
+            candidates = [name for name in candidates if name.endswith("camera/pose")] or candidates
+        return BagPoses(self.bag, self.bag.choose(candidates, "pose", topic)) if candidates or topic else None
+
+    def _note_refusal(self, error: InputError) -> None:
+        self.bag.note(f"frames were skipped ({str(error).removeprefix(f'{self.name}: ')})")

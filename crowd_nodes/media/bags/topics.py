@@ -1,0 +1,72 @@
+"""Which of a bag's topics hold a camera's pictures, its calibration, or a stereo pair."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from crowd_nodes.common.errors import InputError
+
+if TYPE_CHECKING:
+    from crowd_nodes.media.bags.reader import Bag
+
+IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+INFO_TYPE = "sensor_msgs/msg/CameraInfo"
+POSE_TYPES = ("geometry_msgs/msg/PoseStamped", "nav_msgs/msg/Odometry")
+
+_OUR_DRAWINGS = re.compile(r"(crowd/(annotated|density_image)|people/annotated)(/compressed)?$")
+_DEPTH = re.compile(r"16uc1|32fc1|64fc1|compresseddepth", re.IGNORECASE)
+_SIDE_WORDS = (("left", "right"), ("cam0", "cam1"), ("infra1", "infra2"), ("fisheye1", "fisheye2"))
+
+
+def picture_topic(bag: Bag, wanted: str = "") -> str:
+    """The wanted image topic, or the only one that is a camera's."""
+    images = bag.topics_of(*IMAGE_TYPES)
+    if wanted:
+        return bag.choose(images, "image", wanted)
+    try:
+        return bag.choose(images if len(images) < 2 else _pictures(bag), "image")
+    except InputError as error:
+        raise InputError(f"{error}, as in {bag.path}#{images[0]}" if images else str(error)) from None
+
+
+def stereo_topics(bag: Bag) -> tuple[str, str] | None:
+    """The left and right image topics, if the bag has one such pair. Raw images go before rectified ones."""
+    pictures = _pictures(bag)
+    pairs = [
+        (topic, topic.replace(left, right))
+        for left, right in _SIDE_WORDS
+        for topic in pictures
+        if left in topic and topic.replace(left, right) in pictures
+    ]
+    pairs = [pair for pair in pairs if not is_rectified(pair[0])] or pairs
+    if len(pairs) > 1:
+        raise InputError(
+            f"{bag.path}: the bag has several stereo pairs ({'; '.join(' and '.join(pair) for pair in pairs)}): "
+            f"name the left and right topics, as in {bag.path}#{pairs[0][0]}"
+        )
+    return pairs[0] if pairs else None
+
+
+def info_topic(bag: Bag, image_topic: str) -> str | None:
+    """The CameraInfo topic that stands beside an image topic, as image_transport places it."""
+    namespace, slash, _ = image_topic.removesuffix("/compressed").rpartition("/")
+    topic = f"{namespace}{slash}camera_info"
+    return topic if topic in bag.topics_of(INFO_TYPE) else None
+
+
+def is_rectified(topic: str) -> bool:
+    """By the names that image_proc and the camera drivers use."""
+    return bool(re.search(r"(^|[/_])rect(ified)?($|[/_])", topic))
+
+
+def _pictures(bag: Bag) -> list[str]:
+    """The image topics, without depth, our own drawings, and the compressed twins of raw ones."""
+    images = bag.topics_of(*IMAGE_TYPES)
+    twins = {f"{topic}/compressed" for topic in images}
+    return [topic for topic in images if not (topic in twins or _OUR_DRAWINGS.search(topic) or _is_depth(bag, topic))]
+
+
+def _is_depth(bag: Bag, topic: str) -> bool:
+    message = bag.first(topic)
+    return bool(_DEPTH.search(getattr(message, "encoding", None) or getattr(message, "format", "")))
