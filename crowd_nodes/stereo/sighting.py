@@ -1,0 +1,48 @@
+"""What one method learned of one box in one pair."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from crowd_nodes.common.boxes import Verdict
+from crowd_nodes.common.frame import Array
+from crowd_nodes.stereo.cloud import Cloud
+
+# Log-likelihood ratios that decide: about 400 to 1.
+DECISIVE = 6.0
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Log-likelihood ratios for "it has more relief than any print" and "it has less than any body".
+
+    `doubt` says why this view cannot show a picture, however flat what was measured.
+    """
+
+    for_relief: float = 0.0
+    for_flat: float = 0.0
+    doubt: str = ""
+
+    def decide(self) -> tuple[Verdict, str]:
+        if self.for_relief >= DECISIVE:
+            return Verdict.REAL, "has a body's relief"
+        if self.doubt:
+            return Verdict.UNKNOWN, self.doubt
+        if self.for_flat >= DECISIVE:
+            return Verdict.PSEUDO, "flat from head to legs"
+        return Verdict.UNKNOWN, "neither clearly flat nor clearly in relief"
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """What was not measured is NaN. `evidence` is there if it may be added up along a track."""
+
+    reason: str
+    verdict: Verdict = Verdict.UNKNOWN
+    position_m: Array = field(default_factory=lambda: np.full(3, np.nan))
+    flatness_m: float = math.nan
+    cloud: Cloud = field(default_factory=Cloud)
+    evidence: Evidence | None = None
