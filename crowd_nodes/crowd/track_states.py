@@ -12,7 +12,7 @@ from crowd_nodes.common.frame import Array
 
 # Spreads are in units of the localization noise, so one filter suits people of any size in the image.
 _FIRST_SPEED_SPREAD = 12.0  # a second
-_ACCELERATION_VARIANCE = 20.0  # of the speed, a second
+_ACCELERATION_VARIANCE = 7.0  # of the speed, a second
 _WANDER_VARIANCE = 1.0  # of the position, a second
 
 

@@ -9,15 +9,16 @@ from scipy.spatial import KDTree
 
 from crowd_nodes.common.frame import Array
 from crowd_nodes.common.points import Points
-from crowd_nodes.crowd.assignment import best_pairs
+from crowd_nodes.crowd.assignment import best_pairs_by_region
 from crowd_nodes.crowd.track_states import TrackStates
 
+# These, and the filter's spreads, were tuned on DroneCrowd's training clips at several frame rates and sizes.
 _CANDIDATES = 4  # tracks that each point may join
 _CONFIRMING_HITS = 3
 _TENTATIVE_MISSES = 2
-_BRIDGE_S = 0.3  # how long an unseen track is still reported
+_BRIDGE_S = 0.5  # how long an unseen track is still reported
 _TAIL = 4.0  # degrees of freedom of the Student t that scores a match: people do swerve
-_GAIN = 9.0
+_GAIN = 9.0  # of a perfect match over no match; this and the penalties are log-likelihoods
 _TENTATIVE_PENALTY = 2.0
 _MISS_PENALTY = 0.1
 _WEAK_PENALTY = 3.0
@@ -108,7 +109,7 @@ class Tracker:
         squared = (distance_px.ravel() / self._noise_px) ** 2 / variance
         cost = np.log(variance) + (_TAIL / 2 + 1) * np.log1p(squared / _TAIL)
         cost += _TENTATIVE_PENALTY * (states.hits[rows] < _CONFIRMING_HITS) + _MISS_PENALTY * (states.misses[rows] - 1)
-        return best_pairs(rows, columns, best_gain - cost)
+        return best_pairs_by_region(rows, columns, best_gain - cost, xy)
 
     def _continue_with(self, weak: Points) -> None:
         states = self._states

@@ -1,0 +1,49 @@
+"""`crowd-nodes count`."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crowd_nodes.cli.options import with_settings
+from crowd_nodes.crowd.mapping import MapperSettings
+from crowd_nodes.crowd.pipeline import CrowdSettings
+from crowd_nodes.crowd.recorded_view import RecordedView, RecordingSettings
+
+
+@with_settings
+def command(
+    source: Annotated[str, typer.Argument(metavar="INPUT", help="An image, a folder, a video, a stream or a bag.")],
+    out: Annotated[Path, typer.Option(help="The folder for the results.")],
+    crowd: CrowdSettings,
+    recording: RecordingSettings,
+    mapping: MapperSettings,
+    fps: Annotated[float | None, typer.Option(help="Makes a folder a sequence with this frame rate.")] = None,
+    calib: Annotated[Path | None, typer.Option(help="The camera's calibration: ROS, OpenCV or Kalibr.")] = None,
+    annotate: Annotated[bool, typer.Option(help="Write the annotated video or images.")] = True,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the results in that folder.")] = False,
+) -> None:
+    """Put a point on every person; count, track and map them."""
+    from crowd_nodes.evaluation.counting import CountRun
+    from crowd_nodes.media.output import prepare_output
+    from crowd_nodes.media.sources import open_source
+    from crowd_nodes.stereo.calibration.files import read_camera
+
+    with open_source(source, math.nan if fps is None else fps) as frames:
+        view = RecordedView(recording, source, frames, read_camera(calib) if calib else None)
+        run = CountRun(frames, view, crowd, mapping)
+        prepare_output(out, overwrite)
+        _note(view.notes)
+        run.write(out, annotate)
+    _note(run.losses)
+    most = run.report.most_people
+    typer.echo(f"Frames: {run.report.frames}. Most people in one: {most if most >= 0 else 'unknown'}.")
+    typer.echo(f"Open {out / 'report.html'}")
+
+
+def _note(notes: list[str]) -> None:
+    for note in notes:
+        typer.echo(f"note: {note}", err=True)

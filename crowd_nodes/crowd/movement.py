@@ -1,0 +1,100 @@
+"""What needs a track's past on the ground: its velocity, and the lines that it crosses."""
+
+from __future__ import annotations
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from crowd_nodes.common.frame import Array
+from crowd_nodes.common.points import NO_TRACK
+
+_MEMORY_S = 5.0
+_SMOOTHING_S = 0.5
+_MAX_SPEED_M_S = 12.0  # faster than a sprint: the pose has jumped, or the id has a new owner
+_LINE_MARGIN_M = 0.25
+
+
+class _TrackMemory:
+    """A row of numbers for each track that was seen lately. The first column is when it was stored."""
+
+    def __init__(self, columns: int) -> None:
+        self._track_id = np.zeros(0, np.int32)
+        self._rows = np.zeros((0, 1 + columns))
+
+    def swap(self, time_s: float, track_id: Array, values: Array) -> tuple[Array, Array]:
+        """Store new values, and give the age and the values that they replace: NaN for a new track."""
+        old = self.recall(track_id)
+        age_s = time_s - self._rows[:, 0]
+        kept = (age_s >= 0) & (age_s <= _MEMORY_S) & ~np.isin(self._track_id, track_id)
+        tracked = track_id != NO_TRACK
+        self._track_id = np.concatenate([self._track_id[kept], track_id[tracked]])
+        self._rows = np.vstack([self._rows[kept], np.column_stack([np.full(len(values), time_s), values])[tracked]])
+        return time_s - old[:, 0], old[:, 1:]
+
+    def recall(self, track_id: Array) -> Array:
+        rows = np.full((len(track_id), self._rows.shape[1]), np.nan)
+        _, asked, stored = np.intersect1d(track_id, self._track_id, return_indices=True)
+        rows[asked] = self._rows[stored]
+        return rows
+
+
+class GroundVelocity:
+    """Velocity from the steps of tracks on the ground, smoothed over about half a second."""
+
+    def __init__(self) -> None:
+        self._memory = _TrackMemory(5)
+
+    def update(self, time_s: float, track_id: Array, ground_m: Array) -> Array:
+        # Fading sums of distance and of time: their ratio is right from the first step on.
+        old = self._memory.recall(track_id)
+        step_s, step_m = time_s - old[:, :1], ground_m - old[:, 1:3]
+        sums = old[:, 3:] * np.exp(-np.abs(step_s) / _SMOOTHING_S) + np.hstack([step_m, step_s])
+        sums[~((step_s[:, 0] > 0) & _plausible(step_m, step_s[:, 0]))] = 0
+        self._memory.swap(time_s, track_id, np.hstack([ground_m, sums]))
+        return np.asarray(sums[:, :2] / np.where(sums[:, 2:] >= _SMOOTHING_S / 2, sums[:, 2:], np.nan))
+
+
+def _plausible(step_m: Array, step_s: Array) -> Array:
+    return np.asarray((step_s >= 0) & (np.linalg.norm(step_m, axis=1) <= 2 + _MAX_SPEED_M_S * step_s))
+
+
+class Crossings:
+    """Counts tracks over a line, or over a polygon's outline. "In" is from right to left, or into the polygon.
+
+    Only positions clear of the line count, so someone who stands on it and jitters crosses nothing.
+    """
+
+    def __init__(self, shape: BaseGeometry) -> None:
+        self.inward = self.outward = 0
+        self._shape = shape
+        self._line = shape.boundary if shape.area else shape
+        self._margin = self._line.buffer(_LINE_MARGIN_M)
+        self._memory = _TrackMemory(2)
+        shapely.prepare([self._shape, self._line, self._margin])
+
+    def update(self, time_s: float, track_id: Array, ground_m: Array) -> None:
+        on_line = shapely.contains_xy(self._margin, ground_m[:, 0], ground_m[:, 1])
+        end_m = np.where(on_line[:, None], self._memory.recall(track_id)[:, 1:], ground_m)
+        step_s, start_m = self._memory.swap(time_s, track_id, end_m)
+        moved = ~on_line & _plausible(end_m - start_m, step_s)
+        net = self._net_crossings(start_m[moved], end_m[moved])
+        self.inward += int(np.sum(net > 0))
+        self.outward += int(np.sum(net < 0))
+
+    def _net_crossings(self, start_m: Array, end_m: Array) -> Array:
+        if self._shape.area:
+            before, after = (shapely.contains_xy(self._shape, *place.T) for place in (start_m, end_m))
+            return np.asarray(after, int) - before
+        near = shapely.intersects(self._line, shapely.linestrings(np.stack([start_m, end_m], axis=1)))
+        start, end = start_m[near, None], end_m[near, None]
+        vertices = shapely.get_coordinates(self._line)
+        first, second = vertices[:-1], vertices[1:]
+        between_ends = _is_left(start, end, first) != _is_left(start, end, second)
+        side_change = _is_left(first, second, end).astype(int) - _is_left(first, second, start)
+        return np.asarray((between_ends * side_change).sum(axis=1))
+
+
+def _is_left(start: Array, end: Array, point: Array) -> Array:
+    along, to_point = end - start, point - start
+    return np.asarray(along[..., 0] * to_point[..., 1] > along[..., 1] * to_point[..., 0])
