@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import cv2
 import numpy as np
@@ -15,6 +18,8 @@ from crowd_nodes.common.frame import Array, check_image_size
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"})
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
+_ORIENTATION_TAG = 0x0112
+_QUARTER_TURNS = (5, 6, 7, 8)
 _SENSOR_DEPTHS_BITS = (8, 10, 12, 14, 16)
 
 # Pillow only reads headers here, and `check_image_size` is the limit that users are told.
@@ -28,18 +33,33 @@ def to_eight_bits(pixels: Array) -> Array:
     return np.asarray(pixels >> (depth_bits - 8), np.uint8)
 
 
+@contextlib.contextmanager
+def _header(file: Path | BinaryIO, name: str) -> Iterator[Image.Image]:
+    try:
+        with Image.open(file, formats=_FORMATS) as header:
+            check_image_size(*header.size, name)
+            yield header
+    except Image.UnidentifiedImageError:
+        raise InputError(f"{name}: not a JPEG, PNG, BMP, TIFF, WebP or PPM image") from None
+    except (OSError, SyntaxError, ValueError, IndexError) as error:
+        raise InputError(f"{name}: {getattr(error, 'strerror', '') or 'the image is corrupt or cut off'}") from None
+
+
+def image_size(path: Path | str) -> tuple[int, int]:
+    """The width and height that `read_image` would give, from the header alone."""
+    with _header(Path(path), str(path)) as header:
+        width, height = header.size
+        # Pillow decodes a whole PNG in search of a tag that its header lacks.
+        orientation = header.getexif().get(_ORIENTATION_TAG) if "exif" in header.info else None
+    return (height, width) if orientation in _QUARTER_TURNS else (width, height)
+
+
 def decode_image(data: bytes, name: str) -> Array:
     """An image file's bytes as BGR, turned as its EXIF tag says."""
     if not data:
         raise InputError(f"{name}: the image is empty")
-    try:
-        with Image.open(io.BytesIO(data), formats=_FORMATS) as header:
-            check_image_size(*header.size, name)
-            header.verify()
-    except Image.UnidentifiedImageError:
-        raise InputError(f"{name}: not a JPEG, PNG, BMP, TIFF, WebP or PPM image") from None
-    except (OSError, SyntaxError, ValueError, IndexError):
-        raise InputError(f"{name}: the image is corrupt or cut off") from None
+    with _header(io.BytesIO(data), name) as header:
+        header.verify()
     image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
     if image is None:
         raise InputError(f"{name}: the image is corrupt or cut off")

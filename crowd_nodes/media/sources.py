@@ -8,12 +8,11 @@ from pathlib import Path
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
+from crowd_nodes.media.bags.address import is_bag
 from crowd_nodes.media.images import IMAGE_SUFFIXES, list_images, read_image
 from crowd_nodes.media.source import Source
 from crowd_nodes.media.streams import StreamSource, is_stream
 from crowd_nodes.media.video import VideoSource
-
-_ROS2_ENDINGS = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 
 
 class ImageSource(Source):
@@ -32,21 +31,22 @@ class ImageSource(Source):
             yield Frame(read_image(path), round(index * period_ns), index, path.name)
 
 
-def open_source(source: str | Path, fps: float = math.nan, *, topic: str = "") -> Source:
-    """`fps` makes images a sequence, and `topic` picks among a bag's image topics."""
+def open_source(source: str | Path, fps: float = math.nan) -> Source:
+    """`fps` makes images a sequence. `BAG#/topic` picks among a bag's image topics."""
     if not (math.isnan(fps) or 0 < fps < math.inf):
         raise InputError(f"fps must be above 0, not {fps:g}")
     if is_stream(str(source)):
         return StreamSource(str(source))
+    if is_bag(source):
+        # Imported late: `rosbags` is slow to load, and a robot may lack it.
+        from crowd_nodes.media.bags.source import BagSource
+
+        return BagSource(source)
     path = Path(source).expanduser()
     if not str(source) or not path.exists():
         raise InputError(f"{source or repr('')}: no such file or folder")
     if path.is_file() and not path.stat().st_size:
         raise InputError(f"{source}: the file is empty")
-    if _is_bag(path):
-        from crowd_nodes.media.bags import BagSource
-
-        return BagSource(path, topic)
     if path.is_dir():
         if not (paths := list_images(path)):
             raise InputError(f"{source}: the folder holds no images ({', '.join(sorted(IMAGE_SUFFIXES))})")
@@ -54,10 +54,3 @@ def open_source(source: str | Path, fps: float = math.nan, *, topic: str = "") -
     if path.suffix.lower() in IMAGE_SUFFIXES:
         return ImageSource([path], fps, str(source))
     return VideoSource(path)
-
-
-def _is_bag(path: Path) -> bool:
-    """Decided without `rosbags`, which is slow to import and which a robot may lack."""
-    if path.is_dir():
-        return any(file.name.lower().endswith(_ROS2_ENDINGS) for file in path.iterdir())
-    return path.name.lower().endswith((".bag", ".bag.active", *_ROS2_ENDINGS))
