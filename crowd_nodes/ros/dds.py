@@ -1,0 +1,47 @@
+"""Chooses the Fast DDS profile. With its defaults, a best-effort 1080p frame never arrives in another process."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from rclpy.utilities import get_rmw_implementation_identifier
+
+from crowd_nodes.common.errors import InputError
+
+PROFILE_CHOICE = "CROWD_NODES_DDS"
+PROFILES = ("lan", "local", "radio")
+_PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def config_path(name: str) -> Path:
+    """A file of config/, which an install puts inside the Python package."""
+    return (_PACKAGE if (_PACKAGE / "config").is_dir() else _PACKAGE.parent) / "config" / name
+
+
+def apply_profile() -> None:
+    """Call before the first node is made. The user's own profile is left alone."""
+    choice = os.environ.get(PROFILE_CHOICE, "lan").lower()
+    if choice not in PROFILES:
+        raise InputError(f"{PROFILE_CHOICE} must be one of {', '.join(PROFILES)}, not {choice!r}")
+    # Humble's ROS_LOCALHOST_ONLY adds to a profile's transports, and would leave those of `lan` open.
+    if choice == "lan" and os.environ.get("ROS_LOCALHOST_ONLY") == "1":
+        choice = "local"
+    profile = str(config_path(f"dds_{choice}.xml"))
+    if not (any(map(os.environ.get, _PROFILE_VARIABLES)) or any(Path().glob("DEFAULT_FAST*_PROFILES.xml"))):
+        # Fast DDS 2 reads one name, and 3 the other.
+        os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, profile))
+    if choice == "local":
+        in_use = os.environ.get(_PROFILE_VARIABLES[0]) == profile and "fastrtps" in get_rmw_implementation_identifier()
+        # LOCALHOST adds a transport of its own, which listens on every interface; the profile is stricter.
+        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT" if in_use else "LOCALHOST"
+        if not in_use and os.environ.get("ROS_DISTRO") == "humble":
+            os.environ["ROS_LOCALHOST_ONLY"] = "1"
+
+
+def keep_on_this_machine() -> None:
+    """Use the `local` profile, whatever this shell was set up to reach."""
+    for name in (*_PROFILE_VARIABLES, "ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "CYCLONEDDS_URI"):
+        os.environ.pop(name, None)
+    os.environ[PROFILE_CHOICE] = "local"

@@ -1,0 +1,146 @@
+"""Publishes a source's frames as a camera would: on time, and only once somebody listens."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.settings import Settings, setting
+from crowd_nodes.media.source import Source
+from crowd_nodes.media.sources import ImageSource
+from crowd_nodes.media.video import VideoSource
+from crowd_nodes.ros import diagnostics
+
+Item = TypeVar("Item")
+
+_POLL_S = 0.05
+# A publisher learns of a subscriber a moment before the subscriber, and the nodes behind it, are ready.
+_SETTLE_S = 0.5
+_GRAPH_PATIENCE_S = 10.0
+_RESULT_PATIENCE_S = 30.0
+_MAX_PAUSE_S = 5.0
+
+
+@dataclass(frozen=True)
+class PlaybackSettings(Settings):
+    rate: float = setting(1.0, "Speed of a recording: 1 is real time, 0 as fast as possible.", 0, 1000)
+    loop: bool = setting(False, "Start a recording again when it ends.")
+
+
+class Playback(Generic[Item]):
+    """A thread that calls `publish(item, stamp_ns)` for each of `items()`, a frame or a stereo pair.
+
+    A video or a sequence plays in real time, like a camera. Bags and stills, and any recording when the node is
+    `lossless`, go in step with `result`, the (type, topic) on which the graph answers each frame, so that none is
+    dropped. A recording whose stamps start at zero is moved to the node's clock; any other keeps its stamps.
+    """
+
+    def __init__(
+        self,
+        node: Any,
+        settings: PlaybackSettings,
+        sources: Sequence[Source],
+        items: Callable[[], Iterable[Item]],
+        stamp_of: Callable[[Item], int],
+        publish: Callable[[Item, int], None],
+        result: tuple[type, str],
+    ) -> None:
+        self.finished = threading.Event()
+        self.failure: Exception | None = None
+        self._node, self._settings, self._sources = node, settings, sources
+        self._items, self._stamp_of, self._publish, self._result = items, stamp_of, publish, result
+        self._is_live = any(source.is_live for source in sources)
+        is_footage = all(isinstance(each, VideoSource | ImageSource) and each.is_sequence for each in sources)
+        self._in_step = not self._is_live and (node.common.lossless or not is_footage)
+        self._stopping, self._answered = threading.Event(), threading.Event()
+        self._thread: threading.Thread | None = None
+        self._subscription: Any = None
+        self._waiting = False
+
+    def start(self) -> None:
+        self._stopping.clear()
+        self.finished.clear()
+        self.failure = None
+        for source in self._sources:
+            source.closed = False
+        if self._in_step:
+            self._subscription = self._node.create_subscription(*self._result, lambda _: self._answered.set(), 10)
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        if self._thread is None:
+            return
+        self._stopping.set()
+        for source in self._sources:
+            source.close()
+        self._thread.join()
+        if self._subscription is not None:
+            self._node.destroy_subscription(self._subscription)
+        self._thread = self._subscription = None
+
+    def report(self) -> None:
+        names = " and ".join(source.name for source in self._sources)
+        problems = "; ".join(source.problem for source in self._sources if source.problem)
+        condition = self._node.diagnostics.condition
+        condition("source", diagnostics.STALE if self._is_live else diagnostics.WARN, problems)
+        condition("playback failure", diagnostics.ERROR, str(self.failure or ""))
+        ended = self.finished.is_set() and not self.failure
+        self._node.report("source", f"{names}: {'ended' if ended else 'waiting' if self._waiting else 'playing'}")
+
+    def _run(self) -> None:
+        try:
+            if not self._is_live:
+                self._wait_for_listeners()
+            last_ns = self._play(after_ns=0)
+            while self._settings.loop and not self._stopping.is_set():
+                last_ns = self._play(last_ns)
+        except Exception as error:
+            self.failure = error
+        if not self._stopping.is_set():
+            self.finished.set()
+
+    def _wait_for_listeners(self) -> None:
+        """A viewer may be up before the node that does the work, so that one is waited for too, for a while."""
+        self._waiting, deadline_s = True, time.monotonic() + _GRAPH_PATIENCE_S
+        while not self._stopping.wait(_POLL_S):
+            if self._node.wanted(*self._node.outputs) and (self._has_consumer() or time.monotonic() > deadline_s):
+                break
+        self._stopping.wait(_SETTLE_S)
+        self._waiting = False
+
+    def _has_consumer(self) -> bool:
+        return bool(self._node.count_publishers(self._node.resolve_topic_name(self._result[1])))
+
+    def _play(self, after_ns: int) -> int:
+        """One pass. Gives the last stamp."""
+        shift_ns, previous_ns, due_s = 0, None, time.monotonic()
+        for item in self._items():
+            stamp_ns = self._stamp_of(item)
+            if previous_ns is None:
+                due_s = time.monotonic()
+                shift_ns = 0 if stamp_ns else max(self._node.get_clock().now().nanoseconds, after_ns + 1)
+            elif self._settings.rate and not self._is_live:
+                pause_s = min(max(stamp_ns - previous_ns, 0) / 1e9 / self._settings.rate, _MAX_PAUSE_S)
+                # After a hold-up it goes on from now, rather than catching up in a burst.
+                due_s = max(due_s + pause_s, time.monotonic() - pause_s)
+            if self._stopping.wait(due_s - time.monotonic()):
+                break
+            previous_ns = stamp_ns
+            self._send(item, stamp_ns + shift_ns)
+        if previous_ns is None and not self._stopping.is_set():
+            raise InputError(f"{self._sources[0].name}: it holds no frame that can be read")
+        return (previous_ns or 0) + shift_ns
+
+    def _send(self, item: Item, stamp_ns: int) -> None:
+        self._answered.clear()
+        self._publish(item, stamp_ns)
+        self._node.processed += 1
+        deadline_s = time.monotonic() + _RESULT_PATIENCE_S
+        while self._in_step and self._has_consumer() and time.monotonic() < deadline_s:
+            if self._answered.wait(_POLL_S) or self._stopping.is_set():
+                break
