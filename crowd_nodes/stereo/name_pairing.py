@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import glob
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.media.images import IMAGE_SUFFIXES, list_images, natural_key
+from crowd_nodes.media.images import list_images
 
 # What marks a name as the left image's or the right one's.
 _MARKS = (
@@ -29,39 +28,38 @@ class NamedPairs:
     rights: list[Path | None]
     spare_rights: list[Path]
 
-    @property
-    def complete(self) -> list[tuple[Path, Path]]:
-        return [(left, right) for left, right in zip(self.lefts, self.rights, strict=True) if right]
 
-
-def image_files(place: str) -> list[Path]:
-    """The images of a folder or of a pattern such as `shots/*_0.png`, or one image. Nothing for any other input."""
-    path = Path(place)
-    if path.is_dir():
-        return list_images(path)
-    paths = [path] if path.is_file() else [Path(match) for match in glob.glob(place)]
-    images = (path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES)
-    return sorted(images, key=lambda path: natural_key(path.name))
+def matching_images(pattern: str) -> list[Path]:
+    """The images whose names fit a pattern such as `shots/*_0.png`, in natural order."""
+    path = Path(pattern).expanduser()
+    return [image for image in list_images(path.parent) if image.match(path.name)] if path.parent.is_dir() else []
 
 
 def pair_by_name(lefts: Sequence[Path], rights: Sequence[Path]) -> NamedPairs:
     """Pair equal names, or names that differ by a mark of their side. Both lists may be of the same folder."""
-    shared = bool({path.resolve() for path in lefts} & {path.resolve() for path in rights})
+    if len(lefts) == len(rights) == 1:
+        return NamedPairs(list(lefts), list(rights), [])
     rules = [(_without(left), _without(right)) for left, right in _MARKS]
-    if not shared:
-        rules = [(_whole, _whole), *rules, (_number, _number)]
+    if lefts[0].parent.samefile(rights[0].parent) and [path.name for path in lefts] == [path.name for path in rights]:
+        lefts, rights = _split_sides(lefts, rules)
+    rules = [(_whole, _whole), *rules, (_number, _number)]
     best = max((_paired(lefts, rights, *rule) for rule in rules), key=len)
     if not best:
         raise InputError(
             f"{lefts[0].parent} and {rights[0].parent}: no left image has a right one of the same name, "
             f"or of a name that differs only by its side, like left01.png and right01.png ({lefts[0].name} has none)"
         )
-    if shared:
-        left_key, right_key = next(rule for rule in rules if _paired(lefts, rights, *rule) == best)
-        lefts = [path for path in lefts if left_key(path.stem.lower()) is not None]
-        rights = [path for path in rights if right_key(path.stem.lower()) is not None]
     used = set(best.values())
     return NamedPairs(list(lefts), [best.get(left) for left in lefts], [path for path in rights if path not in used])
+
+
+def _split_sides(paths: Sequence[Path], rules: Sequence[tuple[Key, Key]]) -> tuple[Sequence[Path], Sequence[Path]]:
+    """The left and right images of a folder that holds both. If no mark tells them apart, each side has them all."""
+    rule = max(rules, key=lambda rule: len(_paired(paths, paths, *rule)))
+    lefts, rights = ([path for path in paths if key(path.stem.lower()) is not None] for key in rule)
+    # img_0 and img_1 among img_2, img_3 and so on are frames, not sides.
+    numbered_on = rule is rules[-1] and len(lefts) + len(rights) < len(paths)
+    return (lefts, rights) if lefts and rights and not numbered_on else (paths, paths)
 
 
 def _paired(lefts: Sequence[Path], rights: Sequence[Path], left_key: Key, right_key: Key) -> dict[Path, Path]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.common.settings import Settings, setting
 from crowd_nodes.stereo.calibration.files import files_by_frame, read_calibration
 from crowd_nodes.stereo.calibration.model import FISHEYE, Size, StereoCalibration
+from crowd_nodes.stereo.frame import StereoFrame
 from crowd_nodes.stereo.rig import RectifiedRig
 
 _MIN_SHARE_SEEN = 0.2
@@ -58,6 +60,20 @@ class Rectifier:
 
     def right(self, image: Array) -> Array:
         return _remap(image, self._right_maps)
+
+    def pair(self, frame: StereoFrame) -> StereoFrame:
+        left = self.left(frame.image)
+        if frame.right is None:
+            return dataclasses.replace(frame, image=left)
+        if frame.right.shape != frame.image.shape:
+            raise InputError(
+                f"{frame.name or 'the pair'}: the left image is {frame.width}x{frame.height} "
+                f"and the right one {frame.right.shape[1]}x{frame.right.shape[0]}"
+            )
+        # Two different maps would turn one picture, sent on both sides, into a perfectly flat scene.
+        # Passed on as a copy, it is seen for what it is.
+        copied = self._right_maps is not None and _same_picture(frame.image, frame.right)
+        return dataclasses.replace(frame, image=left, right=left if copied else self.right(frame.right))
 
 
 class Rectifiers:
@@ -125,3 +141,9 @@ def _maps(raw: Camera, ideal: Camera, name: str) -> tuple[Array, Array] | None:
 
 def _remap(image: Array, maps: tuple[Array, Array] | None) -> Array:
     return image if maps is None else cv2.remap(image, *maps, cv2.INTER_LINEAR)
+
+
+def _same_picture(left: Array, right: Array) -> bool:
+    """No two real cameras agree to within a pixel; two compressions of one picture do."""
+    left, right = left[::8].astype(np.int16), right[::8]
+    return bool(np.abs(left - right).mean() <= 0.8 * np.abs(np.diff(left, axis=1)).mean())

@@ -3,20 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.pose import Pose, PoseHistory
+from crowd_nodes.media.bags.contents import message_pose
 
 if TYPE_CHECKING:
     from crowd_nodes.media.bags.reader import Bag
-
-
-def message_pose(message: Any) -> Pose:
-    """The pose of a PoseStamped or an Odometry, from rclpy or from a bag."""
-    pose = getattr(message.pose, "pose", message.pose)
-    at, turn = pose.position, pose.orientation
-    return Pose.of((at.x, at.y, at.z), (turn.x, turn.y, turn.z, turn.w))
 
 
 class BagPoses:

@@ -26,12 +26,12 @@ _SAMPLED_FRAMES = 6
 class BagSource(Source):
     """Frames keep their headers' stamps. If those stand still, the times at which they were logged serve."""
 
-    def __init__(self, address: str | Path) -> None:
+    def __init__(self, address: str | Path, topic: str = "") -> None:
         from crowd_nodes.media.bags.reader import Bag
 
         path, wanted = split_address(address)
         self.bag = Bag(path)
-        self.topic = picture_topic(self.bag, wanted)
+        self.topic = picture_topic(self.bag, topic or wanted)
         self.name = f"{path}#{self.topic}"
         self.length = self.bag.topics[self.topic].count
         records = itertools.islice(self.bag.messages(self.topic), _SAMPLED_FRAMES)
@@ -59,7 +59,9 @@ class BagSource(Source):
                 self._note_refusal(refusal)
             decoded += 1
             self.problem = self.bag.problem
-            yield Frame(image, record.time_ns if self._stamps_stand_still else record.stamp_ns, index, self.bag.path.name)
+            yield Frame(
+                image, record.time_ns if self._stamps_stand_still else record.stamp_ns, index, self.bag.path.name
+            )
         self.problem = self.bag.problem
         if not decoded:
             raise refusal or InputError(f"{self.name}: no image can be read")

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 INFO_TYPE = "sensor_msgs/msg/CameraInfo"
+DETAILS_TYPE = "crowd_nodes/msg/PairDetails"
 POSE_TYPES = ("geometry_msgs/msg/PoseStamped", "nav_msgs/msg/Odometry")
 
 _OUR_DRAWINGS = re.compile(r"(crowd/(annotated|density_image)|people/annotated)(/compressed)?$")
@@ -48,11 +49,23 @@ def stereo_topics(bag: Bag) -> tuple[str, str] | None:
     return pairs[0] if pairs else None
 
 
+def beside(topic: str, name: str) -> str:
+    """The topic of that name in the same namespace."""
+    namespace, slash, _ = topic.removesuffix("/compressed").rpartition("/")
+    return f"{namespace}{slash}{name}"
+
+
 def info_topic(bag: Bag, image_topic: str) -> str | None:
     """The CameraInfo topic that stands beside an image topic, as image_transport places it."""
-    namespace, slash, _ = image_topic.removesuffix("/compressed").rpartition("/")
-    topic = f"{namespace}{slash}camera_info"
+    topic = beside(image_topic, "camera_info")
     return topic if topic in bag.topics_of(INFO_TYPE) else None
+
+
+def odometry_topic(bag: Bag) -> str | None:
+    """The Odometry topic named odom, or the only one."""
+    topics = bag.topics_of(POSE_TYPES[1])
+    topics = [topic for topic in topics if topic.rpartition("/")[2] == "odom"] or topics
+    return topics[0] if len(topics) == 1 else None
 
 
 def is_rectified(topic: str) -> bool:

@@ -152,7 +152,9 @@ def _check_rectification(camera: Camera, name: str) -> None:
     if not _is_rotation(camera.rectification):
         raise InputError(f"{name}: the rectification matrix R is not a rotation")
     projection = camera.projection
-    if min(projection[0, 0], projection[1, 1]) <= 0 or not np.allclose(projection[[1, 2, 2, 2], [0, 0, 1, 2]], (0, 0, 0, 1)):
+    if min(projection[0, 0], projection[1, 1]) <= 0 or not np.allclose(
+        projection[[1, 2, 2, 2], [0, 0, 1, 2]], (0, 0, 0, 1)
+    ):
         raise InputError(f"{name}: the projection matrix P is empty or senseless: the pair is not calibrated")
 
 

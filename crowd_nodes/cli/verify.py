@@ -1,0 +1,79 @@
+"""`crowd-nodes verify`: stereo footage in, real people and pictures of people out."""
+
+import itertools
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crowd_nodes.cli.options import with_settings
+from crowd_nodes.common.errors import InputError, require_extra
+from crowd_nodes.stereo.pipeline import StereoSettings
+
+Left = Annotated[
+    str,
+    typer.Option(
+        help="The left camera: an image, folder, 'pattern*.png', video, stream, device, or BAG#/topic. "
+        "Without --right: a side-by-side source, or a bag of both cameras."
+    ),
+]
+Right = Annotated[str, typer.Option(help="The right camera, of the same kind.")]
+Calib = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="FILE...",
+        help="ROS, Kalibr, OpenCV or KITTI calibration: one file, two (left first), or their folder. "
+        "A bag's own camera_info serves without.",
+    ),
+]
+# An option takes one word, so the second file of `--calib LEFT RIGHT` arrives as an argument.
+MoreCalib = Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="")]
+
+
+@with_settings
+def command(
+    left: Left,
+    out: Annotated[Path, typer.Option(help="The folder for people.csv, pictures, clouds and report.html.")],
+    settings: StereoSettings,
+    right: Right = "",
+    calib: Calib = None,
+    more_calib: MoreCalib = None,
+    fps: Annotated[float | None, typer.Option(help="Makes folders a sequence at this rate, with tracks.")] = None,
+    annotate: Annotated[bool, typer.Option(help="Write the annotated video or pictures.")] = True,
+    clouds: Annotated[bool, typer.Option(help="Write a PLY cloud of each frame's people.")] = True,
+    view: Annotated[bool, typer.Option(help="Show the clouds afterwards (needs the open3d extra).")] = False,
+    overwrite: Annotated[bool, typer.Option(help="Replace the results that --out holds.")] = False,
+) -> None:
+    """Find the people in stereo footage, and tell the real ones from posters and cut-outs."""
+    from crowd_nodes.evaluation.verify_output import VerifyOutput, cloud_files
+    from crowd_nodes.media.output import prepare_output
+    from crowd_nodes.media.progress import with_progress
+    from crowd_nodes.stereo.pipeline import StereoPipeline, rectifiers_for
+    from crowd_nodes.stereo.ply import view_clouds
+    from crowd_nodes.stereo.sources import open_pairs
+
+    if view:
+        require_extra("open3d", "open3d")
+    with open_pairs(left, right, settings, math.nan if fps is None else fps) as source:
+        rectifiers = rectifiers_for(source, calibration_files(calib, more_calib), settings)
+        results = map(StereoPipeline(settings, rectifiers).process, source)
+        prepare_output(out, overwrite)
+        # A calibration that does not fit the images shows at the first pair: no file is touched before then.
+        first = list(itertools.islice(results, 1))
+        with VerifyOutput(out, source, annotate=annotate, clouds=clouds or view) as output:
+            for result in with_progress(itertools.chain(first, results), "verifying", source.length):
+                output.write(result)
+    summary = output.summary
+    verdicts = ", ".join(f"{count} {name}" for name, count in summary.verdicts.items())
+    print(f"{summary.pairs} pairs: {verdicts}. See {out / 'report.html'}")
+    for fault, frame, count in summary.faults.rows():
+        typer.echo(f"{count} of {summary.pairs} pairs could not be verified, first frame {frame}: {fault}", err=True)
+    if view and (paths := cloud_files(out)):
+        view_clouds(paths)
+
+
+def calibration_files(first: list[Path] | None, more: list[Path] | None) -> list[Path]:
+    if more and not first:
+        raise InputError(f"{more[0]}: this belongs to no option; put a pattern such as 'left*.png' in quotes")
+    return [*(first or ()), *(more or ())]

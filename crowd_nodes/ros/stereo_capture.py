@@ -1,0 +1,153 @@
+"""The node that turns a stereo camera's images into rectified pairs under one stamp."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
+
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.settings import setting
+from crowd_nodes.media.bags.topics import beside, is_rectified
+from crowd_nodes.msg import LabeledBoxes, PairDetails
+from crowd_nodes.ros import conversions
+from crowd_nodes.ros.box_messages import to_pair_details
+from crowd_nodes.ros.live_calibration import LiveCalibration
+from crowd_nodes.ros.node import LOSSLESS_QUEUE, TRANSPORTS, ProcessingNode
+from crowd_nodes.ros.pair_listener import INFO_TOPICS, RECTIFIED_TOPICS, PairListener
+from crowd_nodes.ros.playback import Playback, PlaybackSettings
+from crowd_nodes.ros.runner import run_node
+from crowd_nodes.stereo.frame import StereoFrame
+from crowd_nodes.stereo.pipeline import rectifiers_for
+from crowd_nodes.stereo.rectification import RectificationSettings, Rectifiers
+from crowd_nodes.stereo.sources import PairingSettings, open_pairs
+
+OWN_FRAME_ID = "stereo_left_optical"
+_HELD_PAIRS = 4
+
+
+@dataclass(frozen=True)
+class StereoCaptureSettings(PlaybackSettings, RectificationSettings, PairingSettings):
+    left: str = setting(
+        "",
+        "The left camera: a device, stream, video, folder or BAG#/topic. Without `right`, a side-by-side source or "
+        "a bag of both cameras. Empty to listen on the topics.",
+    )
+    right: str = setting("", "The right camera, of the same kind.")
+    calibration: str = setting("", "The calibration's file or folder. Empty to take the cameras' camera_info.")
+    second_calibration: str = setting("", "The right camera's file, or OpenCV's extrinsics.")
+    fps: float = setting(math.nan, "Makes folders a sequence at this rate.", 0.001, 1000)
+    left_topic: str = setting("left/image_raw", "The left camera's image topic; its camera_info stands beside it.")
+    right_topic: str = setting("right/image_raw", "The right one's. The same as left_topic for side-by-side images.")
+    transport: str = setting(
+        "auto", "Which image topics to take; auto is raw if those are published.", choices=TRANSPORTS
+    )
+    frame_id: str = setting("", f"The left optical frame. Empty for the images' own, or else {OWN_FRAME_ID}.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.right and not self.left:
+            raise InputError("right is given without left")
+
+    @property
+    def calibration_files(self) -> list[Path]:
+        return [Path(name).expanduser() for name in (self.calibration, self.second_calibration) if name]
+
+
+class StereoCapture(ProcessingNode[StereoCaptureSettings]):
+    NAME = "stereo_capture"
+    SETTINGS = StereoCaptureSettings
+    FIXED = ("left", "right", "left_topic", "right_topic", "transport", "max_skew")
+
+    def build(self) -> None:
+        settings, files = self.settings, self.settings.calibration_files
+        if settings.left:
+            source = open_pairs(settings.left, settings.right, settings, settings.fps)
+            self._rectifiers: Rectifiers | None = rectifiers_for(source, files, settings)
+            self.playback = Playback(
+                self,
+                settings,
+                [source],
+                items=lambda: source,
+                stamp_of=lambda frame: frame.stamp_ns,
+                publish=self._play,
+                result=(LabeledBoxes, "people/verified"),
+            )
+            return
+        if settings.left_topic == settings.right_topic and not files:
+            raise InputError(f"{settings.left_topic}: a side-by-side topic needs calibration files")
+        rectified = settings.rectified or is_rectified(self.resolve_topic_name(settings.left_topic))
+        self._rectification = dataclasses.replace(settings, rectified=rectified)
+        self._rectifiers = Rectifiers(files, self._rectification) if files else None
+
+    def connect(self) -> None:
+        self._details = self.publisher(PairDetails, "stereo/details")
+        self._infos = [self.publisher(CameraInfo, topic) for topic in INFO_TOPICS]
+        self._images = [self.publisher(Image, topic) for topic in RECTIFIED_TOPICS]
+        if not self.settings.left:
+            self._listen_to_cameras()
+
+    def process(self, job: tuple[Any, ...]) -> None:
+        frames = [conversions.to_frame(image, topic) for image, topic in zip(job, self._topics, strict=False)]
+        raw = StereoFrame.of(*frames) if len(frames) == 2 else StereoFrame.side_by_side(frames[0], self._topics[0])
+        calibration = None if self._rectifiers else self._live.calibration()
+        if calibration is not None and calibration is not self._last_live[0]:
+            self._last_live = calibration, Rectifiers(calibration, self._rectification)
+        header = Header(stamp=job[0].header.stamp, frame_id=self.settings.frame_id or job[0].header.frame_id)
+        self._publish(raw, self._rectifiers or self._last_live[1], header)
+
+    def _listen_to_cameras(self) -> None:
+        given = (self.settings.left_topic, self.settings.right_topic)
+        left, right = self._topics = [self.resolve_topic_name(topic).removesuffix("/compressed") for topic in given]
+        infos = (beside(left, "camera_info"), beside(right, "camera_info"))
+        if clashes := set(infos) & set(map(self.resolve_topic_name, INFO_TOPICS)):
+            raise InputError(f"{min(clashes)} is the camera's topic and this node's too: give the graph a namespace")
+        self._held: deque[tuple[Any, ...]] = deque(maxlen=LOSSLESS_QUEUE if self.common.lossless else _HELD_PAIRS)
+        self._last_live: tuple[Any, Any] = None, None
+        self._live = LiveCalibration(self, infos, lambda _side, _info: self._release())
+        if left == right:
+            self.subscribe_image(left, self._hold, self.settings.transport)
+        else:
+            PairListener(self, (left, right), self._hold, self.settings.max_skew, self.settings.transport)
+
+    def _hold(self, *images: Any) -> None:
+        self._held.append(images)
+        self._release()
+
+    def _release(self) -> None:
+        """A camera's first images may overtake its first camera_info, so they wait for it."""
+        missing = "" if self._rectifiers else self._live.missing()
+        self.report_fault(missing if self._held else "", "calibration")
+        while self._held and not missing:
+            self.submit(self._held.popleft())
+
+    def _play(self, raw: StereoFrame, stamp_ns: int) -> None:
+        assert self._rectifiers is not None
+        self._publish(raw, self._rectifiers, conversions.make_header(stamp_ns, self.settings.frame_id))
+
+    def _publish(self, raw: StereoFrame, rectifiers: Rectifiers, header: Header) -> None:
+        rectifier = rectifiers.for_frame(raw)
+        pair = rectifier.pair(raw)
+        header.frame_id = header.frame_id or OWN_FRAME_ID
+        self._details.publish(to_pair_details(pair, header))
+        for publisher, camera in zip(self._infos, rectifier.rig.cameras(), strict=True):
+            publisher.publish(conversions.to_camera_info(camera, header))
+        right = np.zeros_like(pair.image) if pair.right is None else pair.right
+        for publisher, image in zip(self._images, (pair.image, right), strict=True):
+            publisher.publish(conversions.to_image(image, header))
+        self.report("skew_ms", pair.skew_ns / 1e6)
+
+
+def main() -> None:
+    run_node(StereoCapture)
+
+
+if __name__ == "__main__":
+    main()
