@@ -12,6 +12,8 @@ from shapely.geometry.base import BaseGeometry
 
 from crowd_nodes.common.geo import GeoOrigin
 
+DEFAULT_LEVELS = (2.0, 3.5, 5.0)  # persons per square metre, after Fruin's levels of service
+
 
 class Level(enum.IntEnum):
     """The constants of the ZoneState message. Only NORMAL means safe."""
@@ -26,12 +28,12 @@ class Level(enum.IntEnum):
 
 @dataclass(frozen=True)
 class Zone:
-    """`shape` is in (east, north) metres or, if `geographic`, in (longitude, latitude). No `levels` means the defaults."""
+    """`shape` is in (east, north) metres or, if `geographic`, in (longitude, latitude)."""
 
     name: str
     shape: BaseGeometry
     geographic: bool = False
-    levels: tuple[float, ...] = ()
+    levels: tuple[float, ...] = ()  # none means those of the settings
 
     @property
     def is_line(self) -> bool:

@@ -25,9 +25,8 @@ class CameraMotion:
         grey, shrink = _small_grey(image)
         small_from_full = np.array([[1, 0, (1 - shrink) / 2], [0, 1, (1 - shrink) / 2], [0, 0, shrink]]) / shrink
         motion = None
-        if self._grey is not None and self._corners is not None:
-            if image.shape == self._shape:
-                motion = _fit(self._grey, grey, self._corners)
+        if self._grey is not None and self._corners is not None and image.shape == self._shape:
+            motion = _fit(self._grey, grey, self._corners)
         self._grey, self._shape = grey, image.shape
         self._corners = _background_corners(grey, people_xy / shrink)
         return None if motion is None else np.linalg.inv(small_from_full) @ motion @ small_from_full

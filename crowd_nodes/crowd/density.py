@@ -48,13 +48,14 @@ def density_grid(view: GroundView, ground_m: Array, smallest_person_px: float) -
 
     Ground on which a person would be too small to find is unknown too, but for where someone was found.
     """
-    outline_m = shapely.get_coordinates(view.footprint)
-    everything_m = np.vstack([outline_m, ground_m])
+    everything_m = np.vstack([shapely.get_coordinates(view.footprint), ground_m])
     first_cell = np.floor(everything_m.min(axis=0) / CELL_M).astype(int) - 1
     width, height = np.floor(everything_m.max(axis=0) / CELL_M).astype(int) + 2 - first_cell
-    outline, people = (metres / CELL_M - first_cell - 0.5 for metres in (outline_m, ground_m))
+    # OpenCV fills every cell that an outline touches, which would add half a cell of unseen ground all round.
+    inset = shapely.get_parts(view.footprint.buffer(-CELL_M / 2, join_style="mitre"))
+    people, *outlines = (m / CELL_M - first_cell - 0.5 for m in (ground_m, *map(shapely.get_coordinates, inset)))
     seen = np.zeros((height, width), np.uint8)
-    cv2.fillPoly(seen, [np.round(outline * 16).astype(np.int32)], 1, shift=4)
+    cv2.fillPoly(seen, [np.round(outline * 16).astype(np.int32) for outline in outlines if len(outline)], 1, shift=4)
     columns, rows = np.round(people).astype(int).T
     seen[rows, columns] = 1
     # Near the view's edge part of the kernel lies on unseen ground, which must not count as empty.
@@ -71,12 +72,6 @@ def density_grid(view: GroundView, ground_m: Array, smallest_person_px: float) -
 def only_where_occupied(grid: DensityGrid) -> DensityGrid:
     """For a blind frame, in which ground with nobody on it is unknown."""
     return DensityGrid(np.where(grid.per_m2 > _TRACE_PER_M2, grid.per_m2, np.nan), grid.first_cell)
-
-
-def density_classes(grid: DensityGrid, levels: tuple[float, ...]) -> tuple[Array, list[float]]:
-    """Each cell's class (-1 if unknown) and each class's lowest density: four up to the alert levels, then those."""
-    floors = [0.0, levels[0] / 20, levels[0] / 4, levels[0] / 2, *levels]
-    return np.where(np.isnan(grid.per_m2), -1, np.digitize(grid.per_m2, floors) - 1), floors
 
 
 def _spread(people: Array, shape: tuple[int, ...]) -> Array:

@@ -14,10 +14,11 @@ from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.geo import GeoOrigin
 from crowd_nodes.common.points import NO_TRACK, Points
 from crowd_nodes.common.zone import Zone
-from crowd_nodes.crowd.density import DensityGrid, density_classes
+from crowd_nodes.crowd.density import DensityGrid
 from crowd_nodes.crowd.mapping import GroundResult
 from crowd_nodes.crowd.summary import GroundSummary
 from crowd_nodes.crowd.tables import rounded
+from crowd_nodes.media.density_map import density_classes
 from crowd_nodes.media.geojson import Feature, GeoJsonWriter
 
 FEATURE_FILES = ("points.geojson", "zone_states.geojson", "density.geojson")
@@ -46,7 +47,7 @@ class CrowdFeatures:
 
     def _density(self, grid: DensityGrid, levels: tuple[float, ...]) -> Iterator[Feature]:
         """One area for each class of peak density. Ground that was never seen is in none."""
-        classes, floors = density_classes(grid, levels)
+        classes, floors = density_classes(grid.per_m2, levels)
         for number, floor in enumerate(floors):
             rows, edges = np.nonzero(np.diff(classes == number, axis=1, prepend=False, append=False))
             if len(rows):
@@ -62,7 +63,7 @@ class CrowdFeatures:
 
 
 def _people(frame: Frame, points: Points, ground: GroundResult) -> Iterator[Feature]:
-    placed = np.isfinite(ground.lat_lon_deg[:, 0])
+    placed = ground.placed
     shared = {"frame": frame.index, "name": frame.name, "stamp": round(frame.stamp_s, 6)}
     for lon_lat, track_id, speed, direction in zip(
         ground.lat_lon_deg[placed, ::-1].round(8).tolist(),

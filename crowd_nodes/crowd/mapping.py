@@ -14,7 +14,7 @@ from crowd_nodes.common.geo import GeoOrigin
 from crowd_nodes.common.points import Points
 from crowd_nodes.common.pose import Pose
 from crowd_nodes.common.settings import Settings, setting
-from crowd_nodes.common.zone import Zone, ZoneState
+from crowd_nodes.common.zone import DEFAULT_LEVELS, Zone, ZoneState
 from crowd_nodes.crowd.density import DensityGrid, density_grid, only_where_occupied
 from crowd_nodes.crowd.ground import GroundView
 from crowd_nodes.crowd.movement import GroundVelocity
@@ -28,9 +28,9 @@ _NUDGE_S = 0.04
 @dataclass(frozen=True)
 class MapperSettings(Settings):
     zones: str = setting("", "A YAML or GeoJSON file of zones and counting lines.")
-    watch_density: float = setting(2.0, "Persons per square metre from which a zone's level is watch.", 0.01, 20)
-    warning_density: float = setting(3.5, "The same for warning.", 0.01, 20)
-    danger_density: float = setting(5.0, "The same for danger.", 0.01, 20)
+    watch_density: float = setting(DEFAULT_LEVELS[0], "Persons per m² from which a zone's level is watch.", 0.01, 20)
+    warning_density: float = setting(DEFAULT_LEVELS[1], "The same for warning.", 0.01, 20)
+    danger_density: float = setting(DEFAULT_LEVELS[2], "The same for danger.", 0.01, 20)
     head_height_m: float = setting(1.6, "How far above the ground the points are.", 0, 3)
     max_range_m: float = setting(300.0, "How far from the point under the camera people are mapped.", 5, 1000)
     person_px: float = setting(6.0, "How far apart in the image people must be for the model to count them.", 1, 100)
@@ -69,6 +69,11 @@ class GroundResult:
     fault: str
     view: GroundView | None = None
     grid: DensityGrid | None = None
+
+    @property
+    def placed(self) -> Array:
+        """Which points have a position on the ground."""
+        return np.asarray(np.isfinite(self.ground_m[:, 0]))
 
     @property
     def speed_m_s(self) -> Array:

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 from scipy.spatial.transform import Rotation
 
 from crowd_nodes.common.camera import Camera
 from crowd_nodes.common.camera_info import resized_camera
 from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.geo import GeoOrigin
 from crowd_nodes.common.pose import Pose, body_from_optical
 from crowd_nodes.common.settings import setting
 from crowd_nodes.media.flight import ViewSettings
 
 CAMERA_POSE_TOPIC = "camera/pose"
+CAMERA_FIX_TOPIC = "camera/fix"
+_NO_FIX = -1  # of NavSatStatus
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,13 @@ class Mount:
         nose = pose.rotation.apply((1, 0, 0))
         base = pose.rotation if self._kind == "fixed" else Rotation.from_euler("z", math.atan2(nose[1], nose[0]))
         return Pose(position_m, base * body_from_optical(given.mount_yaw, given.pitch))
+
+
+def origin_from_fix(fix: Any, pose: Pose | None) -> GeoOrigin | None:
+    """The map's origin, from a NavSatFix message and the same vehicle's pose at its stamp."""
+    if pose is None or fix.status.status == _NO_FIX or not (abs(fix.latitude) <= 90 and abs(fix.longitude) <= 180):
+        return None
+    return GeoOrigin(*GeoOrigin(fix.latitude, fix.longitude).to_degrees(-pose.position_m[:2])[0].tolist())
 
 
 def fitted_camera(camera: Camera, width: int, height: int) -> Camera:

@@ -8,8 +8,16 @@ from dataclasses import dataclass
 from crowd_nodes.common.camera import Camera
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
+from crowd_nodes.common.geo import GeoOrigin
 from crowd_nodes.common.pose import Pose
-from crowd_nodes.crowd.placement import Mount, MountSettings, fitted_camera
+from crowd_nodes.crowd.placement import (
+    CAMERA_FIX_TOPIC,
+    CAMERA_POSE_TOPIC,
+    Mount,
+    MountSettings,
+    fitted_camera,
+    origin_from_fix,
+)
 from crowd_nodes.media.bags import BagSource
 from crowd_nodes.media.bags.poses import BagPoses
 from crowd_nodes.media.flight import FlightSettings, open_flight
@@ -50,7 +58,7 @@ class RecordedView:
     def _use_bag(self, settings: RecordingSettings, source: BagSource) -> None:
         if not self._flight.has_pose and (poses := source.poses(settings.pose_topic)):
             self._bag_poses = poses, Mount(settings, poses.topic)
-            self.origin = settings.origin
+            self.origin = settings.origin or _recorded_origin(source, poses.topic)
             if self.origin is None:
                 self.notes.append("latitude and longitude stay empty: give those of the origin of the bag's poses")
         if (self._flight.has_pose or self._bag_poses) and not (self._calibration or self._flight.has_lens):
@@ -71,3 +79,10 @@ class RecordedView:
         if camera is None:
             raise InputError(_NO_LENS)
         return camera, pose
+
+
+def _recorded_origin(source: BagSource, pose_topic: str) -> GeoOrigin | None:
+    """From the fixes that drone_camera publishes beside its poses."""
+    fix_topic = pose_topic.removesuffix(CAMERA_POSE_TOPIC) + CAMERA_FIX_TOPIC
+    first = next(source.bag.messages(fix_topic), None) if fix_topic in source.bag.topics else None
+    return first and origin_from_fix(first.message, BagPoses(source.bag, pose_topic).at(first.stamp_ns))

@@ -70,6 +70,7 @@ def _near_pairs(true: _Tracks, found: _Tracks, radius_px: float) -> list[_Pairs]
     near = []
     for frame, (true_xy, found_xy) in enumerate(zip(true.xy, found.xy, strict=True)):
         pairs = KDTree(true_xy).sparse_distance_matrix(KDTree(found_xy), radius_px, output_type="ndarray")
+        pairs = pairs[np.argsort(pairs["i"], kind="stable")]  # of two people who last had one track, the first keeps it
         near.append((true.numbers[frame][pairs["i"]], found.numbers[frame][pairs["j"]], pairs["v"]))
     return near
 

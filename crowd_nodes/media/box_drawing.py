@@ -10,7 +10,7 @@ import numpy as np
 from crowd_nodes.common.boxes import Boxes, Verdict
 from crowd_nodes.common.frame import Array
 from crowd_nodes.common.points import NO_TRACK
-from crowd_nodes.media.crowd_drawing import _banner as draw_banner
+from crowd_nodes.media.crowd_drawing import draw_banner
 
 # Green, amber and violet differ in lightness too, and each box spells its verdict out.
 VERDICT_BGR = {Verdict.REAL: (90, 220, 70), Verdict.UNKNOWN: (30, 190, 255), Verdict.PSEUDO: (255, 120, 200)}

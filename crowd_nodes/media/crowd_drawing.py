@@ -36,7 +36,7 @@ class CrowdPainter:
         radius_px = max(2, round(max(image.shape[:2]) / 480))
         self._remember(points[points.track_id != NO_TRACK], stamp_ns)
         trails = self._trails(points)
-        dots = trails[:, [0, 0]]
+        dots = np.repeat(trails[:, :1], 2, axis=1)
         # A line of no length is a disc, so one call draws all the dots of a colour.
         cv2.polylines(canvas, list(dots), False, (0, 0, 0), 2 * radius_px + 2)
         shade = np.maximum(points.track_id, 0) % len(_PALETTE_BGR)
@@ -45,9 +45,9 @@ class CrowdPainter:
             cv2.polylines(canvas, list(dots[shade == index]), False, colour, 2 * radius_px)
         counted = "1 person" if len(points) == 1 else f"{len(points)} people"
         if fault:
-            _banner(canvas, f"{'at least ' + counted if len(points) else 'count unknown'}: {fault}", (30, 30, 190))
+            draw_banner(canvas, f"{'at least ' + counted if len(points) else 'count unknown'}: {fault}", (30, 30, 190))
         else:
-            _banner(canvas, counted, (30, 30, 30))
+            draw_banner(canvas, counted, (30, 30, 30))
         return canvas
 
     def _remember(self, tracked: Points, stamp_ns: int) -> None:
@@ -62,10 +62,10 @@ class CrowdPainter:
             _, rows, past_rows = np.intersect1d(points.track_id, past.track_id, return_indices=True)
             steps.append(steps[-1].copy())
             steps[-1][rows] = past.xy[past_rows]
-        return np.asarray(np.stack(steps, axis=1).round(), np.int32)
+        return np.ascontiguousarray(np.stack(steps, axis=1).round(), np.int32)
 
 
-def _banner(canvas: Array, text: str, colour: tuple[int, int, int]) -> None:
+def draw_banner(canvas: Array, text: str, colour: tuple[int, int, int]) -> None:
     font = cv2.FONT_HERSHEY_SIMPLEX
     scale = min(max(canvas.shape[1] / 1500, 0.5), 0.95 * canvas.shape[1] / cv2.getTextSize(text, font, 1, 2)[0][0])
     thickness = max(1, round(1.6 * scale))

@@ -6,20 +6,17 @@ import numpy as np
 import shapely
 
 from crowd_nodes.common.zone import Zone
-from crowd_nodes.crowd.density import DensityGrid, density_classes
+from crowd_nodes.crowd.density import DensityGrid
 from crowd_nodes.evaluation.report.charts import Axis, svg_path
 from crowd_nodes.evaluation.report.collect import data_url
 from crowd_nodes.evaluation.report.page import Report
+from crowd_nodes.media.density_map import CLASS_COLOURS, UNKNOWN_COLOUR, density_classes, density_picture
 
-_CLASS_COLOURS = ("#1d2738", "#2c5282", "#3d8fc0", "#6fd0b0", "#f6d743", "#f28c28", "#e5303a")
-_UNKNOWN_COLOUR = "#9aa1ad"
 _WIDTH, _MAX_HEIGHT = 884, 620
 
 
 def add_ground_map(report: Report, grid: DensityGrid, zones: list[Zone], levels: tuple[float, ...]) -> None:
-    classes, floors = density_classes(grid, levels)
-    # Class -1 is the last colour.
-    palette = np.array([list(bytes.fromhex(colour[1:]))[::-1] for colour in (*_CLASS_COLOURS, _UNKNOWN_COLOUR)])
+    classes, floors = density_classes(grid.per_m2, levels)
     size_m = np.array(classes.shape[::-1]) * grid.cell_m
     width, height = (size_m * min(_WIDTH / size_m[0], _MAX_HEIGHT / size_m[1])).round(1)
     (west, south), (east, north) = grid.corner_m, grid.corner_m + size_m
@@ -39,8 +36,8 @@ def add_ground_map(report: Report, grid: DensityGrid, zones: list[Zone], levels:
         "Peak density",
         x=x,
         y=y,
-        url=data_url(palette.astype(np.uint8)[classes[::-1]], "png"),
+        url=data_url(density_picture(grid.per_m2, levels), "png"),
         outlines=outlines,
-        legend=[*zip(_CLASS_COLOURS, names, strict=True), (_UNKNOWN_COLOUR, "not seen")],
+        legend=[*zip(CLASS_COLOURS, names, strict=True), (UNKNOWN_COLOUR, "not seen")],
         caption=f"The highest density of each {grid.cell_m:g} m cell at any time, in persons/m².",
     )
