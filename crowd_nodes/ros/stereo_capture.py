@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 from sensor_msgs.msg import CameraInfo, Image
-from std_msgs.msg import Header
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import setting
@@ -19,11 +18,12 @@ from crowd_nodes.media.bags.topics import beside, is_rectified
 from crowd_nodes.msg import LabeledBoxes, PairDetails
 from crowd_nodes.ros import conversions
 from crowd_nodes.ros.box_messages import to_pair_details
-from crowd_nodes.ros.live_calibration import LiveCalibration
+from crowd_nodes.ros.info_listener import InfoListener
 from crowd_nodes.ros.node import LOSSLESS_QUEUE, TRANSPORTS, ProcessingNode
 from crowd_nodes.ros.pair_listener import INFO_TOPICS, RECTIFIED_TOPICS, PairListener
 from crowd_nodes.ros.playback import Playback, PlaybackSettings
 from crowd_nodes.ros.runner import run_node
+from crowd_nodes.stereo.calibration.infos import CameraInfos
 from crowd_nodes.stereo.frame import StereoFrame
 from crowd_nodes.stereo.pipeline import rectifiers_for
 from crowd_nodes.stereo.rectification import RectificationSettings, Rectifiers
@@ -49,7 +49,9 @@ class StereoCaptureSettings(PlaybackSettings, RectificationSettings, PairingSett
     transport: str = setting(
         "auto", "Which image topics to take; auto is raw if those are published.", choices=TRANSPORTS
     )
-    frame_id: str = setting("", f"The left optical frame. Empty for the images' own, or else {OWN_FRAME_ID}.")
+    frame_id: str = setting(
+        "", f"The left optical frame. Empty for the images' own, or else {OWN_FRAME_ID} under the namespace."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -70,22 +72,21 @@ class StereoCapture(ProcessingNode[StereoCaptureSettings]):
         settings, files = self.settings, self.settings.calibration_files
         if settings.left:
             source = open_pairs(settings.left, settings.right, settings, settings.fps)
-            self._rectifiers: Rectifiers | None = rectifiers_for(source, files, settings)
+            self._rectifiers = rectifiers_for(source, files, settings)
             self.playback = Playback(
                 self,
                 settings,
                 [source],
                 items=lambda: source,
                 stamp_of=lambda frame: frame.stamp_ns,
-                publish=self._play,
+                publish=self._publish,
                 result=(LabeledBoxes, "people/verified"),
             )
             return
         if settings.left_topic == settings.right_topic and not files:
             raise InputError(f"{settings.left_topic}: a side-by-side topic needs calibration files")
         rectified = settings.rectified or is_rectified(self.resolve_topic_name(settings.left_topic))
-        self._rectification = dataclasses.replace(settings, rectified=rectified)
-        self._rectifiers = Rectifiers(files, self._rectification) if files else None
+        self._rectifiers = Rectifiers(files, dataclasses.replace(settings, rectified=rectified))
 
     def connect(self) -> None:
         self._details = self.publisher(PairDetails, "stereo/details")
@@ -94,14 +95,11 @@ class StereoCapture(ProcessingNode[StereoCaptureSettings]):
         if not self.settings.left:
             self._listen_to_cameras()
 
-    def process(self, job: tuple[Any, ...]) -> None:
-        frames = [conversions.to_frame(image, topic) for image, topic in zip(job, self._topics, strict=False)]
+    def process(self, job: tuple[tuple[Any, ...], CameraInfos | None]) -> None:
+        images, infos = job
+        frames = [conversions.to_frame(image, topic) for image, topic in zip(images, self._topics, strict=False)]
         raw = StereoFrame.of(*frames) if len(frames) == 2 else StereoFrame.side_by_side(frames[0], self._topics[0])
-        calibration = None if self._rectifiers else self._live.calibration()
-        if calibration is not None and calibration is not self._last_live[0]:
-            self._last_live = calibration, Rectifiers(calibration, self._rectification)
-        header = Header(stamp=job[0].header.stamp, frame_id=self.settings.frame_id or job[0].header.frame_id)
-        self._publish(raw, self._rectifiers or self._last_live[1], header)
+        self._publish(dataclasses.replace(raw, infos=infos), raw.stamp_ns, images[0].header.frame_id)
 
     def _listen_to_cameras(self) -> None:
         given = (self.settings.left_topic, self.settings.right_topic)
@@ -110,8 +108,7 @@ class StereoCapture(ProcessingNode[StereoCaptureSettings]):
         if clashes := set(infos) & set(map(self.resolve_topic_name, INFO_TOPICS)):
             raise InputError(f"{min(clashes)} is the camera's topic and this node's too: give the graph a namespace")
         self._held: deque[tuple[Any, ...]] = deque(maxlen=LOSSLESS_QUEUE if self.common.lossless else _HELD_PAIRS)
-        self._last_live: tuple[Any, Any] = None, None
-        self._live = LiveCalibration(self, infos, lambda _side, _info: self._release())
+        self._camera_infos = InfoListener(self, infos, lambda _side, _info: self._release())
         if left == right:
             self.subscribe_image(left, self._hold, self.settings.transport)
         else:
@@ -123,19 +120,16 @@ class StereoCapture(ProcessingNode[StereoCaptureSettings]):
 
     def _release(self) -> None:
         """A camera's first images may overtake its first camera_info, so they wait for it."""
-        missing = "" if self._rectifiers else self._live.missing()
+        missing = "" if self.settings.calibration_files else self._camera_infos.missing
         self.report_fault(missing if self._held else "", "calibration")
         while self._held and not missing:
-            self.submit(self._held.popleft())
+            self.submit((self._held.popleft(), self._camera_infos.newest))
 
-    def _play(self, raw: StereoFrame, stamp_ns: int) -> None:
-        assert self._rectifiers is not None
-        self._publish(raw, self._rectifiers, conversions.make_header(stamp_ns, self.settings.frame_id))
-
-    def _publish(self, raw: StereoFrame, rectifiers: Rectifiers, header: Header) -> None:
-        rectifier = rectifiers.for_frame(raw)
+    def _publish(self, raw: StereoFrame, stamp_ns: int, given_frame_id: str = "") -> None:
+        rectifier = self._rectifiers.for_frame(raw)
         pair = rectifier.pair(raw)
-        header.frame_id = header.frame_id or OWN_FRAME_ID
+        own_frame_id = f"{self.get_namespace()}/{OWN_FRAME_ID}".lstrip("/")
+        header = conversions.make_header(stamp_ns, self.settings.frame_id or given_frame_id or own_frame_id)
         self._details.publish(to_pair_details(pair, header))
         for publisher, camera in zip(self._infos, rectifier.rig.cameras(), strict=True):
             publisher.publish(conversions.to_camera_info(camera, header))

@@ -19,11 +19,12 @@ from crowd_nodes.media.bags.contents import message_boxes, message_pose
 from crowd_nodes.media.box_drawing import draw_boxes, verdict_counts
 from crowd_nodes.msg import LabeledBoxes, PairDetails
 from crowd_nodes.ros import box_messages, conversions
-from crowd_nodes.ros.live_calibration import LiveCalibration
+from crowd_nodes.ros.info_listener import InfoListener
 from crowd_nodes.ros.node import LOSSLESS_QUEUE, ProcessingNode
 from crowd_nodes.ros.pair_listener import INFO_TOPICS, RECTIFIED_TOPICS, PairListener
 from crowd_nodes.ros.runner import run_node
 from crowd_nodes.ros.stamp_join import StampJoin
+from crowd_nodes.stereo.calibration.infos import CameraInfos, InfoCalibration
 from crowd_nodes.stereo.frame import StereoFrame
 from crowd_nodes.stereo.pipeline import Detections, Judge, JudgeSettings, unverified
 from crowd_nodes.stereo.rectification import rectified_rig
@@ -56,7 +57,8 @@ class StereoVerifier(ProcessingNode[StereoVerifierSettings]):
         self._join = StampJoin(2 * LOSSLESS_QUEUE if self.common.lossless else _HELD_STAMPS)
         self._odometry = PoseHistory()
         self._pairs = PairListener(self, RECTIFIED_TOPICS, self._on_pair, self.settings.max_skew)
-        self._live = LiveCalibration(self, INFO_TOPICS, lambda side, info: self._collect(_INFO_PARTS[side], info))
+        self._calibration = InfoCalibration()
+        self._infos = InfoListener(self, INFO_TOPICS, lambda side, info: self._collect(_INFO_PARTS[side], info))
         self._details = self.subscribe(
             PairDetails, "stereo/details", functools.partial(self._collect, "details"), False
         )
@@ -77,7 +79,7 @@ class StereoVerifier(ProcessingNode[StereoVerifierSettings]):
         try:
             frame = StereoFrame.of(frame, conversions.to_frame(right, self._pairs.right.topic))
             frame = dataclasses.replace(frame, body_pose=odometry).with_details(details)
-            rig = rectified_rig(self._live.calibration(parts.get("left info"), parts.get("right info")))
+            rig = self._rig(parts)
             right_boxes = message_boxes(parts["right boxes"]) if "right boxes" in parts else None
             verification = self._judge.judge(frame, rig, found, right_boxes)
         except InputError as error:
@@ -88,6 +90,13 @@ class StereoVerifier(ProcessingNode[StereoVerifierSettings]):
         for name, count in verdict_counts(verification.boxes).items():
             self.report(name, count)
         self._publish_views(frame, verification, rig, left.header)
+
+    def _rig(self, parts: dict[str, Any]) -> RectifiedRig:
+        stamped = [parts[name] for name in _INFO_PARTS if name in parts]
+        infos = CameraInfos(stamped, self._infos.topics) if len(stamped) == 2 else self._infos.newest
+        if infos is None:
+            raise InputError(self._infos.missing)
+        return rectified_rig(self._calibration.of(infos))
 
     def _publish_views(self, frame: StereoFrame, found: Verification, rig: RectifiedRig | None, header: Header) -> None:
         # A costmap would read a blind frame's empty cloud as free space. Silence trips its time-out instead.

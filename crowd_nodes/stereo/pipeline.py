@@ -140,10 +140,9 @@ class StereoPipeline:
 
 def rectifiers_for(source: StereoSource, files: Sequence[Path], settings: RectificationSettings) -> Rectifiers:
     """From the calibration files or, with none, from the calibration that the source brings."""
-    calibration = files or source.calibration()
-    if not calibration:
+    if not (files or source.brings_calibration):
         raise InputError(f"{source.name}: the calibration is missing: give its files, or make them with `calibrate`")
-    return Rectifiers(calibration, dataclasses.replace(settings, rectified=settings.rectified or source.is_rectified))
+    return Rectifiers(files, dataclasses.replace(settings, rectified=settings.rectified or source.is_rectified))
 
 
 def unverified(boxes: Boxes, fault: str) -> Verification:

@@ -16,6 +16,7 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.common.settings import Settings, setting
 from crowd_nodes.stereo.calibration.files import files_by_frame, read_calibration
+from crowd_nodes.stereo.calibration.infos import InfoCalibration
 from crowd_nodes.stereo.calibration.model import FISHEYE, Size, StereoCalibration
 from crowd_nodes.stereo.frame import StereoFrame
 from crowd_nodes.stereo.rig import RectifiedRig
@@ -77,21 +78,23 @@ class Rectifier:
 
 
 class Rectifiers:
-    """Gives each frame its rectifier, from calibration files or from a calibration that a camera sent."""
+    """Gives each frame its rectifier: from the calibration files or, with none, from the frame's own camera_info."""
 
-    def __init__(self, calibration: Sequence[Path] | StereoCalibration, settings: RectificationSettings) -> None:
-        self._calibration = calibration if isinstance(calibration, StereoCalibration) else tuple(calibration)
+    def __init__(self, files: Sequence[Path], settings: RectificationSettings) -> None:
+        self._files = tuple(files)
         self._settings = settings
-        self._by_frame: dict[str, Path] = {}
+        self._by_frame = files_by_frame(files)
+        self._from_infos = InfoCalibration()
         self._cached = functools.lru_cache(maxsize=2)(self._build)
-        if not isinstance(calibration, StereoCalibration):
-            self._by_frame = files_by_frame(calibration)
+        if files:
             # A bad file is refused now, before any camera or model is opened.
-            read_calibration(list(self._by_frame.values())[:1] or calibration)
+            read_calibration(list(self._by_frame.values())[:1] or files)
 
-    def for_frame(self, frame: Frame) -> Rectifier:
-        calibration = (self._file_for(frame),) if self._by_frame else self._calibration
-        return self._cached(calibration, (frame.width, frame.height))
+    def for_frame(self, frame: StereoFrame) -> Rectifier:
+        size = frame.width, frame.height
+        if frame.infos and not self._files:
+            return self._cached(self._from_infos.of(frame.infos), size)
+        return self._cached((self._file_for(frame),) if self._by_frame else self._files, size)
 
     def _file_for(self, frame: Frame) -> Path:
         stem = Path(frame.name).stem.lower()

@@ -4,31 +4,25 @@ from __future__ import annotations
 
 import abc
 import dataclasses
-import itertools
 import logging
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import Settings, setting
 from crowd_nodes.media.bags import BagSource, is_bag
 from crowd_nodes.media.bags.address import split_address
-from crowd_nodes.media.bags.topics import DETAILS_TYPE, beside, is_rectified, odometry_topic, stereo_topics
+from crowd_nodes.media.bags.topics import info_topic, is_rectified, stereo_topics
 from crowd_nodes.media.images import read_image
 from crowd_nodes.media.source import Source
 from crowd_nodes.media.sources import ImageSource, open_source
 from crowd_nodes.media.streams import is_stream
-from crowd_nodes.stereo.calibration.model import StereoCalibration
+from crowd_nodes.stereo.bag_extras import BagExtras
 from crowd_nodes.stereo.frame import StereoFrame
 from crowd_nodes.stereo.name_pairing import NamedPairs, matching_images, pair_by_name
 from crowd_nodes.stereo.pairing import pair_frames
-
-if TYPE_CHECKING:
-    from crowd_nodes.media.bags.reader import Record
-
-_DETAILS_AHEAD = 1000
 
 _log = logging.getLogger(__name__)
 
@@ -48,6 +42,7 @@ class StereoSource(Source):
     """A source whose frames are `StereoFrame`s. Every left image is given, even one whose right one is missing."""
 
     is_rectified = False
+    brings_calibration = False
 
     def __init__(self, *parts: Source) -> None:
         self._parts = parts
@@ -71,10 +66,6 @@ class StereoSource(Source):
 
     def __iter__(self) -> Iterator[StereoFrame]:
         return cast("Iterator[StereoFrame]", super().__iter__())
-
-    def calibration(self) -> StereoCalibration | None:
-        """The calibration that came with the images."""
-        return None
 
     def close(self) -> None:
         super().close()
@@ -125,34 +116,10 @@ class _Bagged(_Stamped):
         super().__init__(left, right, max_skew_ns)
         self._sides = left, right
         self.is_rectified = is_rectified(left.topic)
+        self.brings_calibration = all(info_topic(side.bag, side.topic) for side in self._sides)
 
     def pairs(self) -> Iterator[StereoFrame]:
-        left, bag = self._sides[0], self._sides[0].bag
-        poses = left.poses(topic) if (topic := odometry_topic(bag)) else None
-        details = _RecordedDetails(left)
-        for pair in super().pairs():
-            yield details.applied(dataclasses.replace(pair, body_pose=poses.at(pair.stamp_ns) if poses else None))
-
-    def calibration(self) -> StereoCalibration | None:
-        left, right = (side.camera() for side in self._sides)
-        return StereoCalibration(left, right, f"the camera_info of {self.name}") if left and right else None
-
-
-class _RecordedDetails:
-    """In a recording of stereo_capture's pairs, the skew that their one stamp hides stands on a topic of its own."""
-
-    def __init__(self, left: BagSource) -> None:
-        topic = beside(left.topic.rpartition("/left/")[0] + "/", "details")
-        self._unread = left.bag.messages(*{topic} & set(left.bag.topics_of(DETAILS_TYPE)))
-        self._ahead: list[Record] = []
-
-    def applied(self, pair: StereoFrame) -> StereoFrame:
-        self._ahead += itertools.islice(self._unread, _DETAILS_AHEAD - len(self._ahead))
-        for place, record in enumerate(self._ahead):
-            if record.stamp_ns == pair.stamp_ns:
-                del self._ahead[: place + 1]
-                return pair.with_details(record.message)
-        return pair
+        return map(BagExtras(*self._sides).added_to, super().pairs())
 
 
 def open_pairs(left: str, right: str, settings: PairingSettings, fps: float = math.nan) -> StereoSource:
@@ -181,7 +148,7 @@ def _open_side(place: str, fps: float) -> Source:
 def _with_topics(left: str, right: str) -> tuple[str, str]:
     """If one bag is given for both cameras, and no topic, the addresses of the pair that it holds."""
     path, topic = split_address(left)
-    if is_stream(left) or topic or right not in ("", left) or not is_bag(path):
+    if is_stream(left) or topic or right not in ("", left) or not is_bag(left):
         return left, right
     from crowd_nodes.media.bags.reader import Bag
 

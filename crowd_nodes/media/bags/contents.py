@@ -8,6 +8,7 @@ import numpy as np
 
 from crowd_nodes.common.boxes import Boxes, Verdict
 from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.points import Points
 from crowd_nodes.common.pose import Pose
 
 
@@ -17,6 +18,14 @@ def message_pose(message: Any) -> Pose:
         message = message.pose
     at, turn = message.position, message.orientation
     return Pose.of((at.x, at.y, at.z), (turn.x, turn.y, turn.z, turn.w))
+
+
+def message_points(message: Any) -> Points:
+    """The points of a CrowdPoints. Another publisher may leave the scores and identities empty."""
+    if len(message.y) != len(message.x) or {len(message.score), len(message.track_id)} - {0, len(message.x)}:
+        raise InputError("CrowdPoints: its arrays differ in length")
+    score, track_id = (values if len(values) else None for values in (message.score, message.track_id))
+    return Points.of(np.column_stack([message.x, message.y]), score, track_id)
 
 
 def message_boxes(message: Any) -> Boxes:

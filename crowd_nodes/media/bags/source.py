@@ -19,6 +19,7 @@ from crowd_nodes.media.source import Source
 
 if TYPE_CHECKING:
     from crowd_nodes.media.bags.poses import BagPoses
+    from crowd_nodes.media.bags.reader import Record
 
 _SAMPLED_FRAMES = 6
 
@@ -59,12 +60,14 @@ class BagSource(Source):
                 self._note_refusal(refusal)
             decoded += 1
             self.problem = self.bag.problem
-            yield Frame(
-                image, record.time_ns if self._stamps_stand_still else record.stamp_ns, index, self.bag.path.name
-            )
+            yield Frame(image, self._stamp_ns(record), index, self.bag.path.name)
         self.problem = self.bag.problem
         if not decoded:
             raise refusal or InputError(f"{self.name}: no image can be read")
+
+    def stamps_ns(self) -> list[int]:
+        """Every frame's stamp, by its index, without decoding any."""
+        return [self._stamp_ns(record) for record in self.bag.messages(self.topic)]
 
     def camera(self) -> Camera | None:
         """The calibration on the camera_info topic beside the images. An uncalibrated one is refused."""
@@ -80,6 +83,9 @@ class BagSource(Source):
         if not topic:
             candidates = [name for name in candidates if name.endswith("camera/pose")] or candidates
         return BagPoses(self.bag, self.bag.choose(candidates, "pose", topic)) if candidates or topic else None
+
+    def _stamp_ns(self, record: Record) -> int:
+        return record.time_ns if self._stamps_stand_still else record.stamp_ns
 
     def _note_refusal(self, error: InputError) -> None:
         self.bag.note(f"frames were skipped ({str(error).removeprefix(f'{self.name}: ')})")

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 INFO_TYPE = "sensor_msgs/msg/CameraInfo"
+POINTS_TYPE = "crowd_nodes/msg/CrowdPoints"
+BOXES_TYPE = "crowd_nodes/msg/LabeledBoxes"
 DETAILS_TYPE = "crowd_nodes/msg/PairDetails"
 POSE_TYPES = ("geometry_msgs/msg/PoseStamped", "nav_msgs/msg/Odometry")
 

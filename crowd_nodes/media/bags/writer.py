@@ -54,7 +54,7 @@ class BagWriter:
 
     @contextlib.contextmanager
     def _keeping_what_is_written(self) -> Iterator[None]:
-        """After a failed write, an index would point into a torn chunk. Without one, the file is read from the front."""
+        """After a failed write an index would point into a torn chunk; without one, the file is salvaged."""
         try:
             yield
         except OSError as error:

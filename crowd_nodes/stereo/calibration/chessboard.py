@@ -58,7 +58,7 @@ class Board:
 
 
 def same_way_up(grid: Array, other: Array) -> Array:
-    """`grid` numbered from the same corner as `other`: a board looks the same turned half round, a square one a quarter."""
+    """`grid` numbered from the same corner as `other`: a board looks the same when it is turned round."""
     turns = [turned for quarters in range(4) if (turned := np.rot90(grid, quarters)).shape == other.shape]
     diagonal = other[-1, -1] - other[0, 0]
     return np.ascontiguousarray(max(turns, key=lambda turned: float((turned[-1, -1] - turned[0, 0]) @ diagonal)))

@@ -86,7 +86,7 @@ def _find_views(pairs: Iterable[StereoFrame], board: Board) -> tuple[list[View],
 def _fit_without_bad_views(
     views: list[View], dropped: list[tuple[str, str]], board: Board, size: Size, name: str
 ) -> _Fit:
-    """Move the worst view from `views` to `dropped` until the rest agree. One at a time: it spoils the others' errors."""
+    """Move the worst view from `views` to `dropped` until the rest agree: one bad view spoils every error."""
     fewest = max(MIN_VIEWS, len(views) // 2)
     pixel = max(1.0, max(size) / 1280)
     while True:

@@ -1,0 +1,64 @@
+"""`crowd-nodes eval bag`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crowd_nodes.cli.run import parse_parameters, require_ros
+from crowd_nodes.common.errors import InputError
+
+Parameters = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[NAME:=VALUE]...", help="Any other parameter of the nodes: see `run uav --list`."),
+]
+
+
+def command(
+    bag: Annotated[str, typer.Argument(help="An MCAP, SQLite or ROS 1 bag; BAG#/topic names the (left) images.")],
+    parameters: Parameters = None,
+    labels: Annotated[str, typer.Option(help="A file, a folder, or a topic of the bag. Default: its /labels.")] = "",
+    graph: Annotated[str, typer.Option(help="uav or ground. Default: ground if the bag has a stereo pair.")] = "",
+    right: Annotated[str, typer.Option(help="The right image topic, where it is not found by its name.")] = "",
+    calib: Annotated[list[str] | None, typer.Option(help="The calibration's folder or file; twice for two.")] = None,
+    model: Annotated[str, typer.Option(help="The model to score, if not the shipped one.")] = "",
+    threshold: Annotated[str, typer.Option(metavar="FLOAT", help="Default: the model's own.")] = "",
+    method: Annotated[str, typer.Option(help="relief or paper, for the ground graph.")] = "",
+    config: Annotated[Path | None, typer.Option(help="A ROS parameter file, in place of the shipped one.")] = None,
+    recorded: Annotated[bool, typer.Option("--recorded", help="Score the results that the bag holds.")] = False,
+    results: Annotated[str, typer.Option(help="Their topic, if there are several. Implies --recorded.")] = "",
+    out: Annotated[Path | None, typer.Option(help="A folder for scores.json, frames.csv and report.html.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the results in that folder.")] = False,
+) -> None:
+    """Score a graph on a bag: through its real nodes, every frame, the same numbers on each run."""
+    from crowd_nodes.evaluation.bags.footage import Footage
+    from crowd_nodes.evaluation.bags.pictures import pictures_of
+    from crowd_nodes.evaluation.bags.report import write_results
+    from crowd_nodes.evaluation.bags.scores import recorded_outputs, score_bag
+    from crowd_nodes.evaluation.bags.truth import read_truth
+    from crowd_nodes.media.output import prepare_output
+
+    named = [("model", model), ("threshold", threshold), ("method", method), *(("calib", file) for file in calib or ())]
+    values = parse_parameters([*(f"--{name}={value}" for name, value in named if value), *(parameters or ())])
+    if (recorded or results) and (values or config):
+        raise InputError(f"{next(iter(values), '--config')} has no effect on the results that a bag already holds")
+    footage = Footage.open(bag, graph.lower(), right)
+    truths = read_truth(footage, labels)
+    if out:
+        prepare_output(out, overwrite)
+    if recorded or results:
+        outputs, pictures, about = recorded_outputs(footage, results), pictures_of(footage), "its own results"
+    else:
+        require_ros()
+        from crowd_nodes.ros.bag_replay import Replay
+
+        replay = Replay(footage, values, config)
+        outputs, pictures = replay.run(), replay.pictures()
+        about = ", ".join(["replayed", *(f"{name} {value}" for name, value in values.items())])
+    score = score_bag(footage, outputs, truths)
+    for name, value in score.figures.items():
+        typer.echo(f"{name:<32}{value:>10}" if isinstance(value, int) else f"{name:<32}{value:>10.2f}")
+    if out:
+        write_results(out, footage, score, pictures, about)

@@ -1,0 +1,74 @@
+<?xml version="1.0"?>
+<!-- The ground graph. An argument that is left empty keeps the value of the parameter file. -->
+<launch>
+  <arg name="left" default="" description="The left device, stream, video, folder or BAG#/topic; alone, a side-by-side source or a bag. Empty: listen on the topics."/>
+  <arg name="right" default="" description="The right one."/>
+  <arg name="calibration" default="" description="The calibration's file or folder. Empty: the cameras' camera_info."/>
+  <arg name="second_calibration" default="" description="The right camera's file, or OpenCV's extrinsics."/>
+  <arg name="left_topic" default="" description="The left camera's image topic."/>
+  <arg name="right_topic" default="" description="The right camera's image topic."/>
+  <arg name="rectified" default="" description="The images are rectified already."/>
+  <arg name="fps" default="" description="The frame rate of folders of images."/>
+  <arg name="loop" default="" description="Start a recording again when it ends."/>
+  <arg name="namespace" default="" description="Sets this robot apart from others."/>
+  <arg name="config" default="$(find-pkg-share crowd_nodes)/config/ground.yaml" description="The parameter file."/>
+  <arg name="use_sim_time" default="false" description="Take the time from /clock."/>
+  <arg name="lossless" default="" description="Process every frame, and not only the newest."/>
+  <arg name="model" default="" description="ca-yolov5s, an ONNX file or a Hugging Face detector."/>
+  <arg name="threshold" default="" description="The score from which a box is a person."/>
+  <arg name="method" default="" description="relief or paper."/>
+  <arg name="odom_topic" default="" description="The robot's odometry."/>
+  <arg name="base_frame" default="base_link" description="The frame that the camera is mounted on."/>
+  <arg name="camera_x" default="" description="The left camera's place on the robot, in metres: forward."/>
+  <arg name="camera_y" default="" description="To the left."/>
+  <arg name="camera_z" default="" description="Up; 1 if not given."/>
+  <arg name="camera_yaw" default="" description="Degrees that it is turned to the left."/>
+  <arg name="camera_pitch" default="" description="Degrees that it is tilted up."/>
+
+  <node pkg="crowd_nodes" exec="stereo_capture" namespace="$(var namespace)" output="screen" respawn="true" respawn_delay="1.0">
+    <param from="$(var config)"/>
+    <param name="use_sim_time" value="$(var use_sim_time)"/>
+    <param name="launch.lossless" value="$(var lossless)"/>
+    <param name="launch.left" value="$(var left)"/>
+    <param name="launch.right" value="$(var right)"/>
+    <param name="launch.calibration" value="$(var calibration)"/>
+    <param name="launch.second_calibration" value="$(var second_calibration)"/>
+    <param name="launch.left_topic" value="$(var left_topic)"/>
+    <param name="launch.right_topic" value="$(var right_topic)"/>
+    <param name="launch.rectified" value="$(var rectified)"/>
+    <param name="launch.fps" value="$(var fps)"/>
+    <param name="launch.loop" value="$(var loop)"/>
+  </node>
+
+  <node pkg="crowd_nodes" exec="person_detector" namespace="$(var namespace)" output="screen" respawn="true" respawn_delay="1.0">
+    <param from="$(var config)"/>
+    <param name="use_sim_time" value="$(var use_sim_time)"/>
+    <param name="launch.lossless" value="$(var lossless)"/>
+    <param name="launch.model" value="$(var model)"/>
+    <param name="launch.threshold" value="$(var threshold)"/>
+    <param name="launch.method" value="$(var method)"/>
+  </node>
+
+  <node pkg="crowd_nodes" exec="stereo_verifier" namespace="$(var namespace)" output="screen" respawn="true" respawn_delay="1.0">
+    <param from="$(var config)"/>
+    <param name="use_sim_time" value="$(var use_sim_time)"/>
+    <param name="launch.lossless" value="$(var lossless)"/>
+    <param name="launch.method" value="$(var method)"/>
+    <param name="launch.odom_topic" value="$(var odom_topic)"/>
+    <param name="launch.camera_x" value="$(var camera_x)"/>
+    <param name="launch.camera_y" value="$(var camera_y)"/>
+    <param name="launch.camera_z" value="$(var camera_z)"/>
+    <param name="launch.camera_yaw" value="$(var camera_yaw)"/>
+    <param name="launch.camera_pitch" value="$(var camera_pitch)"/>
+  </node>
+
+  <!-- The mount of stereo_capture's own frame. Images from a driver keep the driver's frame, which the robot's TF tree places. -->
+  <let name="x" value="$(eval '$(var camera_x)+0')"/>
+  <let name="y" value="$(eval '$(var camera_y)+0')"/>
+  <let name="z" value="$(eval '([$(var camera_z)] or [1])[0]')"/>
+  <let name="yaw" value="$(eval 'radians($(var camera_yaw)-90)')"/>
+  <let name="roll" value="$(eval 'radians($(var camera_pitch)-90)')"/>
+  <let name="optical_frame" value="$(eval '&quot;$(var namespace)/stereo_left_optical&quot;.lstrip(&quot;/&quot;)')"/>
+  <node pkg="tf2_ros" exec="static_transform_publisher" name="stereo_mount" namespace="$(var namespace)" respawn="true" respawn_delay="1.0"
+        args="--frame-id $(var base_frame) --child-frame-id $(var optical_frame) --x $(var x) --y $(var y) --z $(var z) --yaw $(var yaw) --roll $(var roll)"/>
+</launch>
