@@ -5,38 +5,57 @@ from __future__ import annotations
 import numpy as np
 
 from crowd_nodes.common.frame import Array
+from crowd_nodes.stereo.figure import GROUND_FROM
 from crowd_nodes.stereo.patches import Patches
 
 # Shares of the box's height.
-_ZONES = {"head": (0.0, 0.15), "chest": (0.18, 0.4), "hips": (0.4, 0.6), "legs": (0.6, 0.88)}
-_GROUND_FROM = 0.85
+_ZONES = {"head": (0.0, 0.15), "chest": (0.18, 0.4), "hips": (0.4, 0.6), "legs": (0.68, 0.9)}
 _TOLERANCE_M = 0.03
 # A patch bears witness only if it could tell the plane from something a body's depth away.
 _WITNESS_ERROR_M = 0.06
+_POSTER_WITNESS_ERROR_M = 0.1
+# The outline of someone who leans on a wall is still half a chest before it.
+_STANDOFF_M = 0.09
+TOO_PLAIN = "too little texture on the figure"
+_OFF_PLANE = "part of the figure is off the flat surface"
 
 
 class Coverage:
-    """Sorts patches into those on the plane, those against it, and those that say nothing."""
+    """Sorts patches into those on the plane, those against it, and those that say nothing.
 
-    def __init__(self, patches: Patches, nearer_m: Array, error_m: Array, scale: float) -> None:
+    `poster_odds` is the log-likelihood ratio of a figure level with its surroundings to one that stands before them,
+    and zero unless the plane plainly runs on past both its sides.
+    """
+
+    def __init__(self, patches: Patches, nearer_m: Array, error_m: Array, size: float, slant: float) -> None:
         self._patches = patches
-        off = np.abs(nearer_m) > _TOLERANCE_M * scale + 3 * error_m
-        self._on = ~off & (error_m < _WITNESS_ERROR_M)
+        off = np.abs(nearer_m) > _TOLERANCE_M * size * slant + 3 * error_m
         self._against = off | patches.unlike
-        self._in_box = (np.abs(patches.u) < 0.5) & (patches.v < _GROUND_FROM)
+        self._in_box = (np.abs(patches.u) < 0.5) & (patches.v < GROUND_FROM)
         self._before = off & (nearer_m > 0) & self._in_box
+        self._on = ~off & (error_m < _POSTER_WITNESS_ERROR_M)
+        self.poster_odds = self._weigh_poster(nearer_m, error_m, _STANDOFF_M * size)
+        if not self.poster_odds:
+            self._on &= error_m < _WITNESS_ERROR_M
 
     def _against_share(self, region: Array) -> float:
         against = int((self._against & region).sum())
         return against / max(against + int((self._on & region).sum()), 1)
 
-    @property
-    def backdrop_in_plane(self) -> bool:
-        """The plane runs on past both sides of the figure, as on a poster."""
-        u, v = self._patches.u, self._patches.v
-        beside = (self._patches.prior < 0.15) & (v < _GROUND_FROM)
-        both_sides = min((self._on & beside & (u < 0)).sum(), (self._on & beside & (u > 0)).sum()) >= 3
-        return bool(both_sides and self._against_share(self._in_box) <= 0.04)
+    def _weigh_poster(self, nearer_m: Array, error_m: Array, standoff_m: float) -> float:
+        patches = self._patches
+        around = patches.beside & self._on
+        both_sides = min((around & (patches.u < 0)).sum(), (around & (patches.u > 0)).sum()) >= 2
+        if not both_sides or self._against_share(self._in_box) > 0.04:
+            return 0.0
+        figure = patches.prior > 0.2
+        used = (figure | patches.beside) & (np.abs(nearer_m) < 0.4 + error_m) & (error_m < 0.3)
+        design = np.column_stack([patches.u, patches.v, np.ones_like(patches.u), figure])[used]
+        weighted = design.T / (error_m[used] ** 2 + (_TOLERANCE_M / 2) ** 2)
+        covariance = np.linalg.inv(weighted @ design + 1e-6 * np.eye(4))
+        measured_m = (covariance @ weighted @ nearer_m[used])[3]
+        odds = float(standoff_m * (standoff_m / 2 - max(measured_m, 0)) / covariance[3, 3])
+        return odds if odds >= 2 else 0.0
 
     def doubt(self) -> str:
         """Why the figure cannot be called a picture, or nothing."""
@@ -45,12 +64,16 @@ class Coverage:
             return "something stands out before the flat surface"
         core = (prior > 0.75) & (v > _ZONES["chest"][0])
         if self._against_share(core) > 0.12:
-            return "part of the figure is off the flat surface"
-        backdrop = self.backdrop_in_plane
+            return _OFF_PLANE
+        # A board that someone carries leaves whole rows off the plane: their head, or their shins.
+        figure = (prior > 0.1) & (v < _ZONES["legs"][1])
+        if np.setdiff1d(v[self._against & figure], v[self._on & figure]).size:
+            return _OFF_PLANE
         for name, (top, bottom) in _ZONES.items():
-            zone = (top <= v) & (v < bottom) & (prior > (0.1 if backdrop else 0.3))
+            zone = (top <= v) & (v < bottom) & (prior > (0.1 if self.poster_odds else 0.3))
             if (self._on & zone).sum() < max(1, 0.1 * zone.sum()):
                 return f"nothing flat was measured on the {name}"
-        if not backdrop and (self._on & core).sum() < 0.5 * core.sum():
-            return "too little texture on the figure"
+        # The outline of a plain-clothed body is nearly flat, so a figure that stands free must be flat inside too.
+        if not self.poster_odds and (self._on & core).sum() < 0.5 * core.sum():
+            return TOO_PLAIN
         return ""

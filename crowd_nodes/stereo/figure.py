@@ -11,16 +11,15 @@ import numpy as np
 from crowd_nodes.common.frame import Array
 from crowd_nodes.stereo.rig import RectifiedRig
 
-MIN_BOX_PX = (8, 24)
-# A tall box is shrunk by whole factors, as other factors shift pixels unevenly. Depth is read along the rows, so
-# columns are kept more densely than rows.
-_MAX_ROWS = 160
-_MAX_COLUMNS_PER_HEIGHT = 300
+_COARSE_STATURE = 130
 _SIDE_MARGIN = 0.12
+_LEAST_MARGIN = 10
 # The search ends where the box would be smaller than a bust.
 _SMALLEST_FIGURE_M = (0.3, 0.6)
 _MAX_COARSE_DISPARITIES = 192
 LAYER_HALF_DEPTH_M = 0.35
+# Below this share of a box's height, the ground is as near as the figure.
+GROUND_FROM = 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,29 +82,36 @@ def _grey_window(image: Array, x: int, y: int, size: tuple[int, int], step: tupl
     return cv2.copyMakeBorder(grey, before[1], after[1], before[0], after[0], cv2.BORDER_REPLICATE)
 
 
-def cut_out(rig: RectifiedRig, left: Array, right: Array, box: Array, row_offset_px: float) -> Crop:
+def shrink_steps(box: Array, most: tuple[int, int]) -> tuple[int, int]:
+    """What leaves a figure's height `most` columns and rows. Factors that are not whole shift pixels unevenly."""
+    width, height = box[2:] - box[:2]
+    return math.ceil(max(height, 2 * width) / most[0]), math.ceil(height / most[1])
+
+
+def cut_out(
+    rig: RectifiedRig, left: Array, right: Array, box: Array, step: tuple[int, int], row_offset_px: float
+) -> Crop:
     """The box (which lies inside the image) with a margin, and the strip of the right image that may show it."""
     width, height = box[2:] - box[:2]
-    stature = max(height, 2 * width)
-    step = math.ceil(stature / _MAX_COLUMNS_PER_HEIGHT), math.ceil(height / _MAX_ROWS)
-    coarse_step = 2 if stature / step[0] > 110 else 1
-    x1, x2 = max(0, int(box[0] - _SIDE_MARGIN * width)), min(rig.width, int(box[2] + _SIDE_MARGIN * width))
+    coarse_step = math.ceil(max(height, 2 * width) / step[0] / _COARSE_STATURE)
+    margin = max(_SIDE_MARGIN * width, _LEAST_MARGIN * step[0])
+    x1, x2 = max(0, int(box[0] - margin)), min(rig.width, int(box[2] + margin))
     y1 = int(box[1])
-    size = 2 * math.ceil((x2 - x1) / step[0] / 2), 2 * math.ceil(height / step[1] / 2)
+    columns, rows = (coarse_step * math.ceil(side / coarse_step) for side in ((x2 - x1) / step[0], height / step[1]))
     least_px = math.floor(-rig.disparity_offset_px) - 2 * step[0] * coarse_step
     most_px = min(rig.baseline_m * max(width / _SMALLEST_FIGURE_M[0], height / _SMALLEST_FIGURE_M[1]), box[2])
     reach = coarse_step * min(16 * math.ceil((most_px / step[0] / coarse_step + 4) / 16), _MAX_COARSE_DISPARITIES)
     right_x = x1 - least_px - reach * step[0]
     return Crop(
-        left=_grey_window(left, x1, y1, size, step),
-        right=_grey_window(right, right_x, y1 + round(row_offset_px), (size[0] + reach, size[1]), step),
+        left=_grey_window(left, x1, y1, (columns, rows), step),
+        right=_grey_window(right, right_x, y1 + round(row_offset_px), (columns + reach, rows), step),
         box=box,
         origin_px=np.array([x1, y1]),
         step_px=np.array(step),
         least_disparity_px=least_px,
         reach=reach,
         coarse_step=coarse_step,
-        right_columns=(-right_x / step[0], (rig.width - right_x) / step[0] - 1),
+        right_columns=(max(-right_x / step[0], 0), min((rig.width - right_x) / step[0], columns + reach) - 1),
     )
 
 
@@ -144,7 +150,7 @@ def _strongest_layer(rig: RectifiedRig, crop: Crop, disparity: Array, weight: Ar
     # A background that shows through the box would make a giant of the figure, and so counts for less.
     shift_px = np.maximum(crop.image_disparity_px(levels) + rig.disparity_offset_px, 1e-3)
     height_m = (crop.box[3] - crop.box[1]) * rig.baseline_m / shift_px
-    best = np.argmax(support * np.interp(height_m, (0.5, 1.0, 2.1, 3.0), (0.5, 1, 1, 0.3)))
+    best = np.argmax(support * np.interp(height_m, (0.3, 1.0, 2.1, 3.0), (0.3, 1, 1, 0.3)))
     middle = np.median(disparity[np.abs(disparity - levels[best]) <= half[best] + 0.25])
     return np.asarray(np.abs(disparity - middle) <= half[best] + 0.25)
 

@@ -13,7 +13,7 @@ _RELIEFS_M = np.array([0.001, 0.004, 0.007, 0.01, 0.014, 0.02, 0.028, 0.04, 0.05
 # Strays show something else: mostly the background at the outline, which lies behind.
 _STRAY_SPREAD_M = 0.15
 _STRAYS_BEHIND = 0.85
-_ROUNDS = 4
+_ROUNDS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +40,8 @@ class ReliefProfile:
         return np.asarray(self.planes[np.argmax(self.log_likelihood[: np.searchsorted(_RELIEFS_M, most_m) + 1])])
 
 
-def profile_relief(xy: Array, nearness_m: Array, error_m: Array, stray_share: Array, plane: Array) -> ReliefProfile:
-    """Fit "plane + relief + error, or else a stray" for every relief at once, starting from `plane`.
+def profile_relief(xy: Array, nearness_m: Array, error_m: Array, stray_share: Array) -> ReliefProfile:
+    """Fit "plane + relief + error, or else a stray" for every relief at once, starting from the plane at zero.
 
     `nearness_m` is disparity scaled to metres, so it is affine in `xy` on a plane and grows towards the camera.
     """
@@ -49,7 +49,7 @@ def profile_relief(xy: Array, nearness_m: Array, error_m: Array, stray_share: Ar
     variance = error_m**2 + _RELIEFS_M[:, None] ** 2
     peak = (1 - stray_share) / np.sqrt(2 * np.pi * variance)
     stray_spread_m = np.hypot(_STRAY_SPREAD_M, 3 * error_m)
-    planes = np.tile(plane, (len(_RELIEFS_M), 1))
+    planes = np.zeros((len(_RELIEFS_M), 3))
     for round_ in range(_ROUNDS + 1):
         residual_m = nearness_m - planes @ xy1.T
         side = np.where(residual_m < 2 * error_m, _STRAYS_BEHIND, 1 - _STRAYS_BEHIND)

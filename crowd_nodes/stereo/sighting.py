@@ -27,11 +27,11 @@ class Evidence:
     doubt: str = ""
 
     def decide(self) -> tuple[Verdict, str]:
-        if self.for_relief >= DECISIVE:
+        if self.for_relief >= DECISIVE / 2:
             return Verdict.REAL, "has a body's relief"
         if self.doubt:
             return Verdict.UNKNOWN, self.doubt
-        if self.for_flat >= DECISIVE:
+        if self.for_flat >= DECISIVE and self.for_relief <= 0:
             return Verdict.PSEUDO, "flat from head to legs"
         return Verdict.UNKNOWN, "neither clearly flat nor clearly in relief"
 

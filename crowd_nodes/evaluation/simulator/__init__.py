@@ -1,0 +1,1 @@
+"""Rendered, labelled stereo scenes for any rig."""
