@@ -12,7 +12,7 @@ import typer
 from crowd_nodes.common.errors import InputError
 
 # Each is a module here, with a function or a Typer group named `command`.
-COMMANDS = ("demo", "run", "count", "verify", "calibrate", "train", "export", "eval", "simulate", "bench")
+COMMANDS = ("demo", "run", "count", "verify", "calibrate", "train", "export", "eval", "simulate", "bench", "soak")
 
 
 def _application(names: Sequence[str]) -> typer.Typer:

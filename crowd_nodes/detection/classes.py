@@ -12,5 +12,7 @@ PERSON_NAMES = frozenset({"person", "persons", "people", "pedestrian", "person_s
 def person_classes(names: Mapping[int, str], source: str) -> list[int]:
     people = [int(index) for index, name in names.items() if str(name).strip().lower() in PERSON_NAMES]
     if not people:
-        raise InputError(f"{source}: no class is called person, among: {', '.join(map(str, list(names.values())[:10]))}")
+        raise InputError(
+            f"{source}: no class is called person, among: {', '.join(map(str, list(names.values())[:10]))}"
+        )
     return people

@@ -48,7 +48,9 @@ class PointScore:
 
     def summary(self) -> dict[str, float]:
         precision, recall = self.curve.at(self.threshold)
-        average = {radius: curve.average_precision() if self.people else np.nan for radius, curve in self.curves.items()}
+        average = {
+            radius: curve.average_precision() if self.people else np.nan for radius, curve in self.curves.items()
+        }
         return {
             "L-mAP": float(np.mean(list(average.values()))),
             **{f"L-AP@{radius}": average[radius] for radius in (10, 15, 20)},

@@ -79,10 +79,13 @@ class Session:
         except Exception as error:
             raise InputError(f"{self.path}: failed on an input of shape {batch.shape}: {error}") from error
 
-    def as_model(self, task: str) -> Model:
+    def info(self) -> ModelInfo:
         if METADATA_KEY not in self.metadata:
             raise InputError(f"{self.path}: not a crowd_nodes model; `crowd-nodes export` makes one")
-        info = ModelInfo.from_json(self.metadata[METADATA_KEY], str(self.path))
+        return ModelInfo.from_json(self.metadata[METADATA_KEY], str(self.path))
+
+    def as_model(self, task: str) -> Model:
+        info = self.info()
         info.require(task, str(self.path))
         return Model(info, self.run)
 

@@ -12,6 +12,16 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.learning.layers import Pixels
 
 
+class _WideDepthwise(nn.Conv2d):
+    """On a CPU, the bf16 gradient of a 5x5 depthwise convolution is up to 17 times slower than the 32-bit one."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if input.dtype != torch.bfloat16 or input.is_cuda:
+            return super().forward(input)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(input.float()).to(input.dtype)
+
+
 class Backbone(nn.Module):
     """BGR bytes to features by stride; `channels` gives the width of each."""
 
@@ -28,6 +38,9 @@ class Backbone(nn.Module):
         stem = next(layer for layer in self.network.modules() if isinstance(layer, nn.Conv2d))
         with torch.no_grad():  # the published weights expect RGB
             stem.weight.copy_(stem.weight.flip(1))
+        for layer in self.network.modules():
+            if type(layer) is nn.Conv2d and layer.groups > 1 and layer.kernel_size[0] > 3:
+                layer.__class__ = _WideDepthwise
 
     def forward(self, images: Tensor) -> dict[int, Tensor]:
         return dict(zip(self.channels, self.network(self.pixels(images)), strict=True))

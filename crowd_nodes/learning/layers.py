@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+import torch
 from torch import Tensor, nn
 
 
@@ -31,3 +32,11 @@ def conv_block(
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, size, stride, padding, dilation, bias=False), nn.BatchNorm2d(outputs), activation()
     )
+
+
+def cell_centres(height: int, width: int, device: torch.device) -> Tensor:
+    """The (x, y) middle of each cell of a grid, row by row, in cells."""
+    rows, columns = torch.meshgrid(
+        torch.arange(height, device=device), torch.arange(width, device=device), indexing="ij"
+    )
+    return torch.stack([columns, rows], -1).reshape(-1, 2).float() + 0.5

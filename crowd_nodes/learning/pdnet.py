@@ -3,46 +3,21 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from crowd_nodes.common.errors import InputError
-from crowd_nodes.common.settings import Settings, setting
 from crowd_nodes.learning.backbone import Backbone
 from crowd_nodes.learning.layers import conv_block
+from crowd_nodes.learning.settings import PdnetDesign
 
 POINT_STRIDE = 8
 OFFSET_GAIN_PX = 8.0  # alpha of equations 2 and 3
 # Persons a cell are too small a number for a network to regress, or for a sigmoid to tell apart.
 DENSITY_GAIN = 10.0
 DILATIONS = {8: (1, 2, 5), 16: (1, 2), 32: (1,)}
-
-
-@dataclass(frozen=True)
-class PdnetDesign(Settings):
-    """The defaults are `lite`."""
-
-    backbone: str = setting("mobilenetv4_conv_small.e2400_r224_in1k", "A timm model's name.")
-    deepest_stride: int = setting(16, "Where the backbone is cut: 16 or 32.", 16, 32)
-    width: int = setting(48, "Channels of the feature pyramid.", 16, 1024)
-    branch_width: int = setting(16, "Channels of each dilated convolution and of the point branch's regressor.", 8, 1024)
-    points_per_cell: int = setting(4, "Points that one 8x8 cell can give: 1, 4 or 16.", 1, 16)
-    dilated_fusion: bool = setting(True, "Dilated feature fusion (DFF); without it, a plain pyramid.")
-    density_branch: bool = setting(True, "The density map branch (DMB).")
-    density_attention: bool = setting(True, "Density map attention (DMA); needs the density branch.")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.deepest_stride not in (16, 32):
-            raise InputError(f"deepest_stride must be 16 or 32, not {self.deepest_stride}")
-        if self.points_per_cell not in (1, 4, 16):
-            raise InputError(f"points_per_cell must be 1, 4 or 16, not {self.points_per_cell}")
-        if self.density_attention and not self.density_branch:
-            raise InputError("density_attention needs density_branch")
 
 
 class PdnetOutput(NamedTuple):

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from crowd_nodes.common.settings import Settings, setting
 from crowd_nodes.learning.attention import ATTENTION
-from crowd_nodes.learning.layers import Pixels, conv_block
+from crowd_nodes.learning.layers import Pixels, cell_centres, conv_block
+from crowd_nodes.learning.settings import YoloDesign
 
 STRIDES = (8, 16, 32)
 # Width and height in pixels: a walking, a standing or seated, and a half-seen person at each stride.
@@ -20,13 +19,6 @@ ANCHORS_PX = (
     ((32, 90), (58, 80), (52, 148)),
     ((88, 230), (140, 150), (230, 270)),
 )
-
-
-@dataclass(frozen=True)
-class YoloDesign(Settings):
-    attention: str = setting(
-        "ca", "What replaces the backbone's last C3 block; none keeps it.", choices=("none", *ATTENTION)
-    )
 
 
 def _conv(inputs: int, outputs: int, size: int = 1, stride: int = 1) -> nn.Module:
@@ -114,11 +106,3 @@ def _head(width: int) -> nn.Module:
         head.weight *= 0.1
         head.bias.zero_()[4::5] = math.log(0.003)
     return head
-
-
-def cell_centres(height: int, width: int, device: torch.device) -> Tensor:
-    """The (x, y) middle of each cell of a grid, row by row, in cells."""
-    rows, columns = torch.meshgrid(
-        torch.arange(height, device=device), torch.arange(width, device=device), indexing="ij"
-    )
-    return torch.stack([columns, rows], -1).reshape(-1, 2).float() + 0.5

@@ -1,0 +1,59 @@
+"""`crowd-nodes eval points` and `crowd-nodes eval boxes`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from crowd_nodes.cli.options import with_settings
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.crowd.localizer import LocalizerSettings
+from crowd_nodes.detection.detector import DetectorSettings
+from crowd_nodes.evaluation.images import Evaluation, evaluate_boxes, evaluate_points, write_evaluation
+from crowd_nodes.evaluation.labels import read_labels
+from crowd_nodes.media.output import prepare_output
+
+Data = Annotated[Path, typer.Argument(help="A labelled folder, a COCO JSON file, or a name,x,y table.")]
+Out = Annotated[Path | None, typer.Option(help="A folder for scores.json, frames.csv and report.html.")]
+Only = Annotated[str, typer.Option(help="A regular expression: score only images whose name has a match.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the results in that folder.")]
+
+
+@with_settings
+def points(
+    data: Data, settings: LocalizerSettings, out: Out = None, only: Only = "", overwrite: Overwrite = False
+) -> None:
+    """Score PDNet by L-mAP, L-AP, MAE, RMSE, precision and recall; --out also gets the DroneCrowd toolkit's files."""
+    _evaluate(evaluate_points, settings, data, only, out, overwrite)
+
+
+@with_settings
+def boxes(
+    data: Data, settings: DetectorSettings, out: Out = None, only: Only = "", overwrite: Overwrite = False
+) -> None:
+    """Score a person detector by AP50, AP50-95, precision and recall."""
+    _evaluate(evaluate_boxes, settings, data, only, out, overwrite)
+
+
+def _evaluate(
+    evaluate: Callable[..., Evaluation], settings: Any, data: Path, only: str, out: Path | None, overwrite: bool
+) -> None:
+    try:
+        samples = [sample for sample in read_labels(data) if re.search(only, sample.image.name)]
+    except re.error as error:
+        raise InputError(f"--only {only}: {error}") from error
+    if not samples:
+        raise InputError(f"{data}: no image's name matches {only}")
+    if out:
+        prepare_output(out, overwrite)
+    evaluation = evaluate(settings, samples)
+    for group, *values in [evaluation.header, *evaluation.rows]:
+        cells = (f"{value:.1f}" if isinstance(value, float) else str(value) for value in values)
+        widths = (max(len(name), 6) + 2 for name in evaluation.header[1:])
+        typer.echo(f"{group:<14}" + "".join(map(str.rjust, cells, widths)))
+    if out:
+        write_evaluation(out, evaluation, f"{settings.model} on {data}")

@@ -1,0 +1,45 @@
+"""Stopwatches, and a process of its own for each measurement."""
+
+from __future__ import annotations
+
+import multiprocessing
+import re
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+Item = TypeVar("Item")
+Figures = dict[str, float]
+
+
+def median_ms(work: Callable[[Item], object], items: Iterable[Item]) -> float:
+    """The first item warms up, and is left out."""
+    seconds = []
+    for item in items:
+        started_s = time.perf_counter()
+        work(item)
+        seconds.append(time.perf_counter() - started_s)
+    return 1000 * float(np.median(seconds[1:]))
+
+
+def mean_period_ms(results: Iterable[object]) -> float:
+    """From one result to the next: all that it takes to make them, overlapped or not."""
+    moments_s = [time.perf_counter() for _ in results]
+    return 1000 * (moments_s[-1] - moments_s[0]) / (len(moments_s) - 1)
+
+
+def peak_memory_mb() -> float:
+    """Of this process. Linux's own figure, as `getrusage` would count the parent's peak too."""
+    status = Path("/proc/self/status")
+    peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
+    return int(peak[1]) * 1024 / 1e6 if peak else np.nan
+
+
+def apart(measure: Callable[..., Figures], *arguments: Any) -> Figures:
+    """Run in a fresh process, so that no measurement inherits another's memory or threads."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(measure, *arguments).result()

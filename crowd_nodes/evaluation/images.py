@@ -1,0 +1,108 @@
+"""A model scored on labelled images."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from crowd_nodes.common.boxes import Boxes
+from crowd_nodes.common.points import Points
+from crowd_nodes.crowd.localizer import Localizer, LocalizerSettings
+from crowd_nodes.detection.detector import DetectorSettings, load_detector
+from crowd_nodes.evaluation import box_metrics, point_metrics
+from crowd_nodes.evaluation.labels import Sample, dronecrowd
+from crowd_nodes.evaluation.report.against_labels import WORST_FRAMES, draw_against_labels, write_scores
+from crowd_nodes.evaluation.report.collect import TopFrames
+from crowd_nodes.evaluation.report.page import Report
+from crowd_nodes.media.images import read_image
+from crowd_nodes.media.progress import with_progress
+from crowd_nodes.media.tables import TableWriter
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """`found` goes far under the threshold, for average precision. `figures` has "all", then any groups."""
+
+    samples: Sequence[Sample]
+    found: Sequence[Points] | Sequence[Boxes]
+    score: point_metrics.PointScore | box_metrics.BoxScore
+    figures: dict[str, dict[str, float]]
+
+    @property
+    def header(self) -> list[str]:
+        return ["", *self.figures["all"]]
+
+    @property
+    def rows(self) -> list[list[str | float]]:
+        return [[group, *figures.values()] for group, figures in self.figures.items()]
+
+    def confident(self, row: int) -> Points | Boxes:
+        return self.found[row][self.found[row].score >= self.score.threshold]
+
+
+def evaluate_points(settings: LocalizerSettings, samples: Sequence[Sample]) -> Evaluation:
+    localizer = Localizer(settings)
+    floor = min(point_metrics.SCORE_FLOOR, localizer.threshold)
+    found = [localizer.locate(read_image(sample.image), floor).points for sample in with_progress(samples, "scoring")]
+    matches = [point_metrics.match_points(*frame) for frame in zip(found, samples, strict=True)]
+    by_attribute, by_clip = defaultdict(list), defaultdict(list)
+    for sample, match in zip(samples, matches, strict=True):
+        if numbers := dronecrowd.clip_and_frame(sample.image):
+            by_clip[f"clip {numbers[0]:03d}"].append(match)
+            for attribute in dronecrowd.attributes(numbers[0]):
+                by_attribute[attribute].append(match)
+    figures = {}
+    for name, group in {"all": matches, **by_attribute, **by_clip}.items():
+        score = point_metrics.pool_matches(group, localizer.threshold)
+        figures[name] = {"images": len(group), "people": score.people, **score.summary()}
+    if len(by_clip) > 1:
+        figures["mean of clips"] = {
+            key: float(np.mean([figures[clip][key] for clip in by_clip])) for key in figures["all"]
+        }
+    return Evaluation(samples, found, point_metrics.pool_matches(matches, localizer.threshold), figures)
+
+
+def evaluate_boxes(settings: DetectorSettings, samples: Sequence[Sample]) -> Evaluation:
+    for sample in samples:
+        box_metrics.true_boxes(sample)
+    detector = load_detector(settings)
+    threshold, detector.threshold = detector.threshold, min(box_metrics.SCORE_FLOOR, detector.threshold)
+    found = [detector.detect(read_image(sample.image)) for sample in with_progress(samples, "scoring")]
+    score = box_metrics.score_boxes(found, samples, threshold)
+    return Evaluation(
+        samples, found, score, {"all": {"images": len(samples), "people": score.people, **score.summary()}}
+    )
+
+
+def write_evaluation(folder: Path, evaluation: Evaluation, about: str) -> None:
+    """scores.json, frames.csv, report.html and, for points, the DroneCrowd toolkit's files in results/."""
+    samples, score = evaluation.samples, evaluation.score
+    write_scores(folder / "scores.json", {"threshold": score.threshold, **evaluation.figures})
+    with TableWriter(folder / "frames.csv", ("name", "labelled", "found", "errors")) as table:
+        table.write(
+            (sample.image.name, len(sample.points), len(evaluation.confident(row)), int(score.errors[row]))
+            for row, sample in enumerate(samples)
+        )
+    for sample, found in zip(samples, evaluation.found, strict=True):
+        if isinstance(found, Points):
+            (folder / "results").mkdir(exist_ok=True)
+            dronecrowd.write_result(folder / "results", sample.image, found)
+    worst = TopFrames(WORST_FRAMES)
+    for row in np.argsort(-score.errors, kind="stable")[: min(WORST_FRAMES, np.count_nonzero(score.errors))]:
+        drawn = draw_against_labels(read_image(samples[row].image), evaluation.confident(row), samples[row])
+        worst.offer(score.errors[row], f"{samples[row].image.name}: {score.errors[row]} wrong", drawn.copy)
+    report = Report("A model against labels", f"{about}, threshold {score.threshold:g}")
+    report.facts(evaluation.figures["all"])
+    if len(evaluation.figures) > 1:
+        report.table("By attribute and clip", evaluation.header, evaluation.rows)
+    if isinstance(score, point_metrics.PointScore):
+        curves = {f"{radius} px": score.curves[radius] for radius in (5, 10, 20)}
+    else:
+        curves = {"IoU 0.5": score.curves[0], "IoU 0.75": score.curves[5]}
+    report.precision_recall({name: (curve.recall, curve.precision) for name, curve in curves.items()})
+    report.gallery("Worst frames (labels in white)", worst)
+    report.write(folder / "report.html")

@@ -1,0 +1,1 @@
+"""Data sets in, augmented batches out. NumPy and OpenCV only."""

@@ -1,0 +1,89 @@
+"""Training crops for the detector: mosaics of upright strips, as people are upright."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from crowd_nodes.common.boxes import box_area
+from crowd_nodes.common.frame import Array
+from crowd_nodes.evaluation.box_metrics import true_boxes
+from crowd_nodes.evaluation.labels import Sample
+from crowd_nodes.learning.data.crops import Mix, Window, log_uniform
+from crowd_nodes.learning.data.photometry import vary_look
+from crowd_nodes.learning.recipe import DataSet
+
+AROUND_A_PERSON = 0.8
+STRIP_COUNT_SHARES = (0.3, 0.5, 0.2)
+PERSON_SHARE = (0.16, 1.0)  # of the crop's height
+MIN_VISIBLE = 0.35
+MIN_HEIGHT_PX = 14
+
+
+@dataclass(frozen=True, eq=False)
+class BoxCrop:
+    image: Array
+    boxes: Array
+    ignored: Array
+
+
+class BoxCrops:
+    def __init__(self, sets: Sequence[DataSet], size_px: int) -> None:
+        self._mix, self._size_px = Mix(sets), size_px
+
+    def draw(self, random: np.random.Generator) -> BoxCrop:
+        count = 1 + random.choice(len(STRIP_COUNT_SHARES), p=STRIP_COUNT_SHARES)
+        cuts = (np.arange(1, count) + random.uniform(-0.25, 0.25, count - 1)) / count * self._size_px
+        edges = [0, *cuts.astype(int).tolist(), self._size_px]
+        strips = [self._strip(random, left, right - left) for left, right in itertools.pairwise(edges)]
+        return BoxCrop(
+            np.hstack([strip.image for strip in strips]),
+            np.vstack([strip.boxes for strip in strips]),
+            np.vstack([strip.ignored for strip in strips]),
+        )
+
+    def _strip(self, random: np.random.Generator, left: int, width: int) -> BoxCrop:
+        around_a_person = random.random() < AROUND_A_PERSON
+        sample, how = self._mix.draw(random, around_a_person)
+        if around_a_person and not _has_standing_person(sample):  # a second chance, as portraits abound
+            sample, how = self._mix.draw(random, around_a_person)
+        source, boxes, size = self._mix.pixels(sample), true_boxes(sample), np.array([width, self._size_px])
+        extent = np.array(source.shape[1::-1])
+        boxes = np.clip(boxes, 0, np.tile(extent, 2))
+        boxes = boxes[box_area(boxes) > 0]
+        scale, focus, span = log_uniform(random, how.min_scale, how.max_scale), random.random(2) * extent, np.zeros(2)
+        if around_a_person and len(boxes):
+            spans = boxes[:, 2:] - boxes[:, :2]
+            # A robot mostly meets whole, standing people, and large ones are the scarcer.
+            odds = np.clip(spans[:, 1] / spans[:, 0], 0.5, 2.5) * np.minimum(spans[:, 1], 200)
+            person = random.choice(len(boxes), p=odds.astype(float) / odds.astype(float).sum())
+            focus, span = boxes[person, :2] + spans[person] / 2, spans[person]
+            wanted = min(random.uniform(*PERSON_SHARE) * size[1] / span[1], 1.1 * width / span[0])
+            scale = min(wanted, scale if wanted > how.max_scale else wanted)
+        stretch = log_uniform(random, 0.87, 1.15)
+        scales = scale * np.array([stretch, 1 / stretch])
+        target = size / 2 + random.uniform(-0.55, 0.55, 2) * np.maximum(size - span * scales, 0.15 * size)
+        # Slide the image so that it fills as much of the strip as it can.
+        slack = size - extent * scales
+        target = np.clip(target - focus * scales, np.minimum(slack, 0), np.maximum(slack, 0)) + focus * scales
+        if random.random() < 0.5:
+            scales[0], target[0] = -scales[0], width - target[0]
+        window = Window(np.diag(scales), focus, target, width, self._size_px)
+        whole, ignored = _upright(window.corners(boxes)), _upright(window.corners(sample.ignored))
+        seen, ignored = np.clip(whole, 0, np.tile(size, 2)), np.clip(ignored, 0, np.tile(size, 2))
+        clear = (box_area(seen) >= MIN_VISIBLE * box_area(whole)) & (seen[:, 3] - seen[:, 1] >= MIN_HEIGHT_PX)
+        ignored, shift = np.vstack([ignored, seen[~clear]]), np.array([left, 0, left, 0], np.float32)
+        image = vary_look(window.pixels(source, (114, 114, 114)), random)
+        return BoxCrop(image, seen[clear] + shift, ignored[box_area(ignored) > 0] + shift)
+
+
+def _has_standing_person(sample: Sample) -> bool:
+    spans = true_boxes(sample)[:, 2:] - true_boxes(sample)[:, :2]
+    return bool(((spans[:, 1] > 2 * spans[:, 0]) & (spans[:, 1] > 60)).any())
+
+
+def _upright(corners: Array) -> Array:
+    return np.hstack([corners.min(axis=1), corners.max(axis=1)])

@@ -1,0 +1,99 @@
+"""Pastes crowds on real aerial ground: real people cut from the training images, and drawn ones."""
+
+from __future__ import annotations
+
+import math
+
+import cv2
+import numpy as np
+
+from crowd_nodes.common.boxes import box_intersection
+from crowd_nodes.common.frame import Array
+from crowd_nodes.learning.data.crops import Mix, log_uniform, turn
+from crowd_nodes.learning.data.figures import PX_PER_M, Figure, cut_figure, draw_figure
+
+PITCHES_DEG = (45, 55, 64, 72, 79, 86)
+FIGURES_A_PITCH = 300
+MAX_CUT_FIGURES = 3000
+MIN_SPACING_M = 0.5
+MAX_ROUGHNESS = 0.22  # local contrast; on rougher or darker ground nobody could make out a pasted person
+
+
+class Composer:
+    """People in one crop share a scale, a direction of lean and a sun, as they would in a photograph."""
+
+    def __init__(self, mix: Mix, seed: int) -> None:
+        random = np.random.default_rng(seed)
+        self._drawn = [
+            [draw_figure(random, math.radians(pitch + random.uniform(-4, 4))) for _ in range(FIGURES_A_PITCH)]
+            for pitch in PITCHES_DEG
+        ]
+        self._cut: list[Figure] = []
+        for sample in (sample for one in mix.sets if one.settings.compose for sample in one.training):
+            if sample.boxes is not None and len(self._cut) < MAX_CUT_FIGURES:
+                alone = (box_intersection(sample.boxes, sample.boxes) > 0).sum(axis=1) == 1
+                people = zip(sample.boxes[alone], sample.points[alone], strict=True)
+                self._cut += filter(None, (cut_figure(mix.pixels(sample), box, head) for box, head in people))
+
+    def add_crowd(self, image: Array, heads: Array, random: np.random.Generator) -> tuple[Array, Array]:
+        """The image with more people in it, and all its heads."""
+        px_per_m = log_uniform(random, 11, 30)
+        real = bool(self._cut) and random.random() < 0.4
+        figures = self._cut if real else self._drawn[random.integers(len(self._drawn))]
+        lean = turn(random.uniform(0, math.tau) if random.random() < 0.5 else random.normal(0, 0.3))
+        squash = random.uniform(0.45, 1.0) if real else 1.0
+        sun = turn(random.uniform(0, math.tau)) @ np.diag([log_uniform(random, 0.25, 1.6), 1]) * px_per_m / PX_PER_M
+        shade = random.uniform(0.25, 0.65) if random.random() < 0.45 else random.uniform(0, 0.12)
+        light = np.clip(image.mean(axis=(0, 1)) / 115, 0.15, 1.1)
+        light = np.append(0.5 * (light + light.mean()), 1).astype(np.float32)
+        places = _places(image, heads, px_per_m, random)
+        layer, shadows = np.zeros((*image.shape[:2], 4), np.float32), np.zeros((*image.shape[:2], 1), np.float32)
+        for head_xy in places[np.argsort((places @ lean)[:, 1])]:  # far to near
+            figure = figures[random.integers(len(figures))]
+            linear = lean @ np.diag([random.choice((-1, 1)), squash]) * (px_per_m / PX_PER_M)
+            feet_xy = head_xy + linear @ (figure.feet_xy - figure.head_xy)
+            _stamp(layer, figure.bgra, linear, figure.head_xy, head_xy)
+            caster = figure if figure.shadow is not None else self._drawn[0][random.integers(FIGURES_A_PITCH)]
+            if caster.shadow is not None:
+                _stamp(shadows, caster.shadow, sun, caster.feet_xy, feet_xy)
+        layer = (
+            cv2.GaussianBlur(layer, (3, 3), random.uniform(0.35, 0.75)) * light * np.float32(random.uniform(0.82, 1))
+        )
+        ground = image * (1 - np.float32(shade / 255) * cv2.GaussianBlur(shadows, (5, 5), 0.9)[..., None])
+        composed = layer[..., :3] + ground * (1 - layer[..., 3:] / 255)
+        return np.clip(composed, 0, 255).astype(np.uint8), np.vstack([heads, places]).astype(np.float32)
+
+
+def _places(image: Array, heads: Array, px_per_m: float, random: np.random.Generator) -> Array:
+    """Loners and tight groups on the smoother parts of the image, which are more often ground than trees or cars."""
+    size = np.array(image.shape[1::-1])
+    grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+    edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3))).astype(np.float32)
+    roughness = (cv2.blur(edges, (13, 13)) + 4) / (cv2.blur(grey, (13, 13)) + np.float32(1))
+    tries = (random.random((int(random.integers(1, 7)), 3, 2)) * size).astype(int)
+    centres = tries[np.arange(len(tries)), roughness[tries[..., 1], tries[..., 0]].argmin(axis=1)]
+    placed = heads.reshape(-1, 2)
+    for centre in centres:
+        people = int(log_uniform(random, 1, 14))
+        spread = turn(random.uniform(0, math.tau)) * (random.uniform(0.3, 1.2), random.uniform(0.2, 0.6))
+        for xy in centre + random.normal(size=(people, 2)) @ spread.T * math.sqrt(people) * px_per_m:
+            column, row = np.clip(xy, 0, size - 1).astype(int)
+            room_px = np.linalg.norm(placed - xy, axis=1).min(initial=np.inf)
+            if roughness[row, column] < MAX_ROUGHNESS and room_px >= MIN_SPACING_M * px_per_m:
+                placed = np.vstack([placed, xy])
+    return placed[len(heads) :]
+
+
+def _stamp(layer: Array, sprite: Array, linear: Array, anchor_xy: Array, target_xy: Array) -> None:
+    """Lay a warped sprite, whose last channel is its opacity, over `layer`. Drawn at twice the size, then halved."""
+    left, top, width, height = cv2.boundingRect(sprite if sprite.ndim == 2 else sprite[..., 3].copy())
+    outline = (np.array([[0, 0], [width, 0], [0, height], [width, height]]) + (left, top) - anchor_xy) @ linear.T
+    low = np.maximum(outline.min(axis=0) + target_xy - 1, 0).astype(int)
+    high = np.minimum(outline.max(axis=0) + target_xy + 2, layer.shape[1::-1]).astype(int)
+    if (high <= low).any():
+        return
+    matrix = 2 * np.column_stack([linear, target_xy - low - linear @ anchor_xy - 0.25])
+    doubled = cv2.warpAffine(sprite, matrix, (2 * (high - low)).tolist())
+    patch = np.atleast_3d(cv2.resize(doubled, (high - low).tolist())).astype(np.float32)
+    under = layer[low[1] : high[1], low[0] : high[0]]
+    under[:] = patch + under * (1 - patch[..., -1:] / 255)

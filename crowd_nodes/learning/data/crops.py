@@ -1,0 +1,91 @@
+"""Draws images from a mix of data sets, and cuts warped windows out of them."""
+
+from __future__ import annotations
+
+import math
+from collections import OrderedDict
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from crowd_nodes.common.frame import Array
+from crowd_nodes.evaluation.labels import Sample
+from crowd_nodes.learning.recipe import DataSet, SetSettings
+from crowd_nodes.media.images import read_image
+from crowd_nodes.media.resizing import rescale
+
+CACHE_BYTES = 4 << 30
+_CORNERS = np.array([[0, 1], [2, 1], [2, 3], [0, 3]])
+
+
+def log_uniform(random: np.random.Generator, low: float, high: float) -> float:
+    return float(low * (high / low) ** random.random())
+
+
+class Mix:
+    """Picks a set by its weight, then an image. Keeps decoded images, as decoding costs more than a training crop."""
+
+    def __init__(self, sets: Sequence[DataSet]) -> None:
+        self.sets = [one for one in sets if one.training]
+        self._shares = _shares([one.settings.weight for one in self.sets])
+        # Crowded images hold more to learn, but must not drown the others.
+        self._by_people = [_shares([math.sqrt(len(sample.points)) for sample in one.training]) for one in self.sets]
+        self._cache: OrderedDict[Path, Array] = OrderedDict()
+        self._cached_bytes = 0
+
+    def draw(self, random: np.random.Generator, with_people: bool) -> tuple[Sample, SetSettings]:
+        which = random.choice(len(self.sets), p=self._shares)
+        samples = self.sets[which].training
+        return samples[random.choice(len(samples), p=self._by_people[which] if with_people else None)], self.sets[
+            which
+        ].settings
+
+    def pixels(self, sample: Sample) -> Array:
+        if sample.image not in self._cache:
+            self._cache[sample.image] = read_image(sample.image)
+            self._cached_bytes += self._cache[sample.image].nbytes
+        self._cache.move_to_end(sample.image)
+        image = self._cache[sample.image]
+        while self._cached_bytes > CACHE_BYTES:
+            self._cached_bytes -= self._cache.popitem(last=False)[1].nbytes
+        return image
+
+
+def _shares(weights: Sequence[float]) -> Array:
+    values = np.array(weights) + 1e-12
+    return np.asarray(values / values.sum())
+
+
+class Window:
+    """An affine view of an image: `linear` about `source_xy`, which lands on `target_xy`."""
+
+    def __init__(self, linear: Array, source_xy: Array, target_xy: Array, width: int, height: int) -> None:
+        self.linear, self.size = linear, (width, height)
+        self.shift = target_xy - linear @ source_xy
+
+    def points(self, xy: Array) -> Array:
+        return np.asarray(xy @ self.linear.T + self.shift, np.float32)
+
+    def corners(self, xyxy: Array) -> Array:
+        """N x 4 x 2: the corners of each box, in order round it."""
+        return self.points(xyxy[:, _CORNERS])
+
+    def pixels(self, image: Array, fill: Sequence[float]) -> Array:
+        """Only the part in view is resized, so a crop of a large image costs no more than one of a small image."""
+        view = (np.array([0, 0, *self.size])[_CORNERS] - self.shift) @ np.linalg.inv(self.linear).T
+        size = np.array(image.shape[1::-1])
+        low = np.clip(view.min(axis=0) - 4, 0, size - 1).astype(int)
+        high = np.clip(view.max(axis=0) + 4, low + 1, size).astype(int)
+        part, factors = image[low[1] : high[1], low[0] : high[0]], np.ones(2)
+        if (scale := math.sqrt(abs(np.linalg.det(self.linear)))) < 0.7:
+            part, factors = rescale(part, scale * 1.15)
+        # Labels put a pixel's middle at +0.5, and OpenCV at 0.
+        linear = self.linear / factors
+        shift = self.linear @ low + self.shift + linear @ (0.5, 0.5) - 0.5
+        return cv2.warpAffine(part, np.column_stack([linear, shift]), self.size, borderValue=tuple(fill))
+
+
+def turn(angle_rad: float) -> Array:
+    return np.array([[math.cos(angle_rad), -math.sin(angle_rad)], [math.sin(angle_rad), math.cos(angle_rad)]])

@@ -1,0 +1,39 @@
+"""Other light, other lenses and other codecs."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from crowd_nodes.common.frame import Array
+from crowd_nodes.learning.data.crops import log_uniform
+
+_LEVELS = np.linspace(0, 1, 256)[:, None]
+_LUMA = np.array([0.114, 0.587, 0.299])
+
+
+def vary_look(image: Array, random: np.random.Generator) -> Array:
+    """Colour, exposure, haze, dusk, blur, sensor noise and compression, each by chance."""
+    saturation = 0.0 if random.random() < 0.06 else random.uniform(0.5, 1.4)
+    colours = np.eye(3)[random.permutation(3)] if random.random() < 0.1 else np.eye(3)
+    image = cv2.transform(image, saturation * colours + (1 - saturation) * _LUMA)
+    gain = log_uniform(random, 0.7, 1.35) * np.exp(random.normal(0, 0.04, 3))
+    if random.random() < 0.12 and image[::8, ::8].mean() > 70:
+        gain *= random.uniform(0.35, 0.65) * np.exp(random.normal(0, 0.08, 3))
+    haze = random.uniform(0, 0.3) if random.random() < 0.25 else 0.0
+    curve = np.clip(_LEVELS ** log_uniform(random, 0.7, 1.35) * gain, 0, 1) * (1 - haze) + haze * random.uniform(
+        0.3, 0.9
+    )
+    image = cv2.LUT(image, (255 * curve).round().astype(np.uint8)[None])
+    if (chance := random.random()) < 0.25:
+        image = cv2.GaussianBlur(image, (5, 5), random.uniform(0.4, 1.0), sigmaY=random.uniform(0.4, 1.0))
+    elif chance < 0.5:
+        amount = random.uniform(0.3, 1.2)
+        image = cv2.addWeighted(image, 1 + amount, cv2.GaussianBlur(image, (5, 5), 1.0), -amount, 0)
+    if random.random() < 0.25:
+        noise = random.standard_normal((*image.shape[:2], 1), np.float32) * np.float32(random.uniform(1, 6))
+        image = np.clip(image + noise, 0, 255).astype(np.uint8)
+    if random.random() < 0.4:
+        packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(45, 95))])[1]
+        image = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
+    return image

@@ -1,0 +1,71 @@
+"""Training crops for PDNet."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.spatial import cKDTree
+
+from crowd_nodes.common.frame import Array
+from crowd_nodes.learning.data.composer import Composer
+from crowd_nodes.learning.data.crops import Mix, Window, log_uniform, turn
+from crowd_nodes.learning.data.photometry import vary_look
+from crowd_nodes.learning.recipe import DataSet
+
+AROUND_A_PERSON = 0.65
+DENSITY_BETA = 0.1  # equation 1
+DENSITY_NEIGHBOURS = 3
+DENSITY_SIGMA_PX = (2.0, 12.0)  # the least is half a cell of the finest map; the most serves people who stand alone
+FINEST_STRIDE = 4
+
+
+@dataclass(frozen=True, eq=False)
+class PointCrop:
+    """`known` is 0 at the pixels of ignored regions. `density` is persons a 4x4 cell."""
+
+    image: Array
+    points: Array
+    known: Array
+    density: Array
+
+
+class PointCrops:
+    def __init__(self, sets: Sequence[DataSet], size_px: int, seed: int) -> None:
+        self._mix, self._size_px = Mix(sets), size_px
+        self._composer = Composer(self._mix, seed) if any(one.settings.compose for one in self._mix.sets) else None
+
+    def draw(self, random: np.random.Generator) -> PointCrop:
+        around_a_person = random.random() < AROUND_A_PERSON
+        sample, how = self._mix.draw(random, around_a_person)
+        source, size = self._mix.pixels(sample), self._size_px
+        extent = np.array(source.shape[1::-1])
+        people = sample.points[((sample.points >= 0) & (sample.points <= extent)).all(axis=1)]
+        linear = np.diag([random.choice((-1.0, 1.0)), 1.0]) * log_uniform(random, how.min_scale, how.max_scale)
+        if random.random() < how.overhead:
+            linear = turn(random.uniform(0, math.tau)) @ np.diag([1, random.uniform(0.55, 1)]) @ linear
+        if around_a_person and len(people):
+            window = Window(linear, random.choice(people), random.uniform(0.05, 0.95, 2) * size, size, size)
+        else:
+            window = Window(linear, random.uniform(0.05, 0.95, 2) * extent, np.full(2, size / 2), size, size)
+        image, points = window.pixels(source, (114, 114, 114)), window.points(people)
+        if self._composer and random.random() < how.compose:
+            image, points = self._composer.add_crowd(image, points, random)
+        known = np.ones((size, size), np.uint8)
+        for corners in window.corners(sample.ignored):
+            cv2.fillConvexPoly(known, corners.round().astype(np.int32), (0,))
+        inside = ((points >= 0) & (points < size)).all(axis=1)
+        return PointCrop(vary_look(image, random), points[inside], known, density_map(points, inside, size))
+
+
+def density_map(points: Array, inside: Array, size_px: int) -> Array:
+    """Equation 1, at stride 4: a Gaussian a person, as wide as a tenth of the way to their nearest neighbours."""
+    cells = (np.arange(size_px // FINEST_STRIDE) + 0.5) * FINEST_STRIDE
+    distances = cKDTree(points).query(points[inside], range(2, DENSITY_NEIGHBOURS + 2))[0]
+    sigma = np.clip(DENSITY_BETA * distances.mean(axis=1), *DENSITY_SIGMA_PX)[:, None, None]
+    profiles = np.exp(-0.5 * ((cells - points[inside, :, None]) / sigma) ** 2)
+    profiles /= profiles.sum(axis=2, keepdims=True)
+    return np.asarray(profiles[:, 1].T @ profiles[:, 0], np.float32)

@@ -1,0 +1,89 @@
+"""PDNet's matching and losses. Equations are the paper's."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from scipy.optimize import linear_sum_assignment
+from torch import Tensor
+from torch.nn import functional
+
+from crowd_nodes.learning.data.point_crops import FINEST_STRIDE, PointCrop
+from crowd_nodes.learning.layers import cell_centres
+from crowd_nodes.learning.pdnet import DENSITY_GAIN, PdnetOutput
+from crowd_nodes.learning.settings import PointLossSettings
+
+FOCAL_ALPHA, FOCAL_GAMMA = 0.65, 2.0
+SSIM_WINDOW, SSIM_SIGMA, SSIM_C1, SSIM_C2 = 11, 1.5, 0.01**2, 0.03**2
+
+
+def point_loss(output: PdnetOutput, crops: Sequence[PointCrop], settings: PointLossSettings) -> Tensor:
+    """Equation 10."""
+    height, width = output.logit.shape[1:]
+    device, spacing = output.logit.device, crops[0].image.shape[1] // width
+    reference = cell_centres(height, width, device) * spacing
+    proposals = output.offset_px.flatten(2).transpose(1, 2) + reference
+    losses = [
+        _crop_loss(logit, proposed, reference, crop, spacing, settings)
+        for logit, proposed, crop in zip(output.logit.flatten(1), proposals, crops, strict=True)
+    ]
+    # A few packed street crops would otherwise outweigh all the sparse aerial ones.
+    full = settings.full_weight_people or math.inf
+    weights = torch.tensor([min(1.0, math.sqrt(full / max(len(crop.points), 1))) for crop in crops], device=device)
+    loss = (torch.stack(losses) * weights).mean()
+    if output.density:
+        finest = torch.from_numpy(np.stack([crop.density for crop in crops])[:, None]).to(device) * DENSITY_GAIN
+        for stride, predicted in output.density.items():  # equation 7
+            truth = functional.avg_pool2d(finest, stride // FINEST_STRIDE, divisor_override=1)
+            loss = loss + settings.density_weight * (1 - ssim(predicted, truth))
+    return loss
+
+
+def match(proposed: Tensor, confidence: Tensor, heads: Tensor, settings: PointLossSettings) -> tuple[Tensor, Tensor]:
+    """Equation 4: the rows of heads and of the proposals that the Hungarian method gives them."""
+    cost = settings.match_distance * torch.cdist(heads, proposed) - settings.match_confidence * confidence
+    head_rows, proposal_rows = linear_sum_assignment(cost.detach().nan_to_num().cpu().numpy())
+    return torch.from_numpy(head_rows).to(heads.device), torch.from_numpy(proposal_rows).to(heads.device)
+
+
+def _crop_loss(
+    logit: Tensor, proposed: Tensor, reference: Tensor, crop: PointCrop, spacing: int, settings: PointLossSettings
+) -> Tensor:
+    confidence = logit.sigmoid()
+    heads = torch.from_numpy(crop.points).to(logit.device)
+    background = torch.from_numpy(crop.known[spacing // 2 :: spacing, spacing // 2 :: spacing].flatten()).to(logit)
+    loss = 0 * proposed.sum()  # keeps the regressor in the graph when nobody is there, as several processes need
+    if len(heads):
+        head_rows, rows = match(proposed, confidence, heads, settings)
+        background[rows] = 0
+        loss = loss - FOCAL_ALPHA * ((1 - confidence[rows]) ** FOCAL_GAMMA * functional.logsigmoid(logit[rows])).sum()
+        loss = loss + settings.location_weight * (proposed[rows] - heads[head_rows]).square().sum()  # equation 8
+        if settings.tolerance_px:
+            # One-to-one matching alone learns slowly. Near misses are forgiven, and taught to point at the head,
+            # where the localizer merges them.
+            distance, nearest = torch.cdist(reference, heads).min(dim=1)
+            nearness = torch.exp(-0.5 * (distance / settings.tolerance_px) ** 2)
+            background = background * (1 - nearness) ** 4
+            pull = (
+                torch.exp(-0.5 * (distance / (1.5 * settings.tolerance_px)) ** 2)
+                * (spacing / settings.tolerance_px) ** 2
+            )
+            miss_px = functional.smooth_l1_loss(proposed, heads[nearest], reduction="none").sum(dim=1)
+            loss = loss + 0.003 * (pull * miss_px).sum()
+    return loss - (1 - FOCAL_ALPHA) * (background * confidence**FOCAL_GAMMA * functional.logsigmoid(-logit)).sum()
+
+
+def ssim(first: Tensor, second: Tensor) -> Tensor:
+    """Equation 6, averaged over two batches of one-channel maps."""
+    taps = torch.exp(-0.5 * ((torch.arange(SSIM_WINDOW, device=first.device) - SSIM_WINDOW // 2) / SSIM_SIGMA) ** 2)
+    window = (taps / taps.sum()).expand(5, 1, 1, SSIM_WINDOW)
+    moments = torch.cat([first, second, first * first, second * second, first * second], 1)
+    moments = functional.conv2d(moments, window, padding=(0, SSIM_WINDOW // 2), groups=5)
+    moments = functional.conv2d(moments, window.transpose(2, 3), padding=(SSIM_WINDOW // 2, 0), groups=5)
+    mean_first, mean_second, square_first, square_second, product = moments.unbind(1)
+    cross, power = mean_first * mean_second, mean_first**2 + mean_second**2
+    brightness = (2 * cross + SSIM_C1) / (power + SSIM_C1)
+    return (brightness * (2 * (product - cross) + SSIM_C2) / (square_first + square_second - power + SSIM_C2)).mean()

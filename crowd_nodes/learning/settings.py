@@ -1,0 +1,101 @@
+"""Everything that `train` can be told. Free of torch, so that `--help` works without it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.settings import Settings, setting
+from crowd_nodes.inference.info import SIDE_MULTIPLE_PX
+
+
+@dataclass(frozen=True)
+class MachineSettings(Settings):
+    """These may change when a run resumes."""
+
+    device: str = setting("auto", "Where to train.", choices=("auto", "cpu", "cuda"))
+    precision: str = setting(
+        "auto", "Arithmetic; auto takes bf16 where the hardware has it.", choices=("auto", "fp32", "bf16")
+    )
+    workers: int = setting(0, "Processes that prepare crops; a GPU wants several.", 0, 256)
+    compile: bool = setting(False, "Compile the network: minutes to start, then faster. Needs a C++ compiler.")
+
+
+@dataclass(frozen=True)
+class ScheduleSettings(Settings):
+    steps: int = setting(2000, "Optimizer steps.", 1, 10**8)
+    batch_size: int = setting(16, "Crops a step, in each process.", 2, 4096)
+    crop_px: int = setting(160, "The side of a training crop; a multiple of 32.", 64, 2048)
+    optimizer: str = setting("muon", "The optimizer.", choices=("muon", "adamw"))
+    learning_rate: float = setting(0.002, "The peak learning rate; with --init, a quarter of this default.", 0.0, 1.0)
+    backbone_rate: float = setting(0.5, "A pretrained backbone's share of the learning rate.", 0.0, 1.0)
+    weight_decay: float = setting(0.05, "Decoupled weight decay.", 0.0, 1.0)
+    validate_every: int = setting(250, "Steps between validations.", 1, 10**8)
+    seed: int = setting(0, "Seeds the weights and every crop.", 0, 2**31)
+    licence: str = setting("", "The terms that the model's metadata states.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.crop_px % SIDE_MULTIPLE_PX:
+            raise InputError(f"crop_px must be a multiple of {SIDE_MULTIPLE_PX}, not {self.crop_px}")
+
+
+@dataclass(frozen=True)
+class PdnetDesign(Settings):
+    """The defaults are `lite`."""
+
+    backbone: str = setting("mobilenetv4_conv_small.e2400_r224_in1k", "A timm model's name.")
+    deepest_stride: int = setting(16, "Where the backbone is cut: 16 or 32.", 16, 32)
+    width: int = setting(48, "Channels of the feature pyramid.", 16, 1024)
+    branch_width: int = setting(
+        16, "Channels of each dilated convolution and of the point branch's regressor.", 8, 1024
+    )
+    points_per_cell: int = setting(4, "Points that one 8x8 cell can give: 1, 4 or 16.", 1, 16)
+    dilated_fusion: bool = setting(True, "Dilated feature fusion (DFF); without it, a plain pyramid.")
+    density_branch: bool = setting(True, "The density map branch (DMB).")
+    density_attention: bool = setting(True, "Density map attention (DMA); needs the density branch.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.deepest_stride not in (16, 32):
+            raise InputError(f"deepest_stride must be 16 or 32, not {self.deepest_stride}")
+        if self.points_per_cell not in (1, 4, 16):
+            raise InputError(f"points_per_cell must be 1, 4 or 16, not {self.points_per_cell}")
+        if self.density_attention and not self.density_branch:
+            raise InputError("density_attention needs density_branch")
+
+
+@dataclass(frozen=True)
+class PointLossSettings(Settings):
+    """The defaults are `lite`'s; the `paper` recipe has the published values."""
+
+    match_distance: float = setting(0.05, "Matching cost of a pixel of distance (lambda 1 of equation 4).", 0.0, 100.0)
+    match_confidence: float = setting(1.0, "Matching reward of confidence (lambda 2 of equation 4).", 0.0, 100.0)
+    location_weight: float = setting(0.0002, "Weight of the location loss (lambda 1 of equation 10).", 0.0, 100.0)
+    density_weight: float = setting(0.1, "Weight of the density loss (lambda 2 of equation 10).", 0.0, 100.0)
+    full_weight_people: int = setting(
+        10, "Past this many people a crop's weight grows as the root of their number; 0 never.", 0, 10**6
+    )
+    tolerance_px: float = setting(
+        2.5, "Reference points about this near a head also learn to point at it; 0 is one-to-one alone.", 0.0, 32.0
+    )
+
+
+@dataclass(frozen=True)
+class PointTraining(PointLossSettings, PdnetDesign, ScheduleSettings):
+    pretrained: bool = setting(True, "Start the backbone from its ImageNet weights, which are downloaded once.")
+    merge_radius_px: float = setting(4.0, "The model gives no two points nearer than this.", 0.0, 64.0)
+
+
+@dataclass(frozen=True)
+class YoloDesign(Settings):
+    attention: str = setting(
+        "ca", "What replaces the backbone's last C3 block; none keeps it.", choices=("none", "ca", "cbam", "se", "eca")
+    )
+
+
+@dataclass(frozen=True)
+class BoxTraining(YoloDesign, ScheduleSettings):
+    crop_px: int = setting(256, "The side of a training crop; a multiple of 32.", 64, 2048)
+    long_side_px: int = setting(640, "The model sees an image's long side at this size at most.", 64, 4096)
+    short_side_px: int = setting(320, "The model sees an image's short side at this size at most.", 64, 4096)
