@@ -14,7 +14,7 @@ import struct
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from lz4.frame import LZ4FrameDecompressor
 from rosbags.interfaces import MessageDefinition, MessageDefinitionFormat
@@ -57,11 +57,22 @@ def scan(path: Path) -> Iterator[Found]:
         if magic == _SQLITE_MAGIC:
             yield from _sqlite_messages(path)
             return
-        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        with mmap.mmap(file.fileno(), _written_bytes(file), access=mmap.ACCESS_READ) as data:
             if magic.startswith(_MCAP_MAGIC):
                 yield from _mcap_messages(_mcap_records(data, len(_MCAP_MAGIC)))
             elif magic.startswith(_ROS1_MAGIC):
                 yield from _ros1_messages(_ros1_records(data, len(_ROS1_MAGIC)))
+
+
+def _written_bytes(file: BinaryIO) -> int:
+    """The length without the zeros that a power loss leaves at the end: they would complete a torn image in black."""
+    end = file.seek(0, io.SEEK_END)
+    while end:
+        start = file.seek(max(0, end - 2**20))
+        if written := len(file.read(end - start).rstrip(b"\0")):
+            return start + written
+        end = start
+    return 0
 
 
 def _unpacked(data: bytes, compression: str) -> bytes:
@@ -79,7 +90,6 @@ def _sized(data: Bytes, at: int, length_format: str = "<I") -> tuple[bytes, int]
 
 
 def _mcap_records(data: Bytes, at: int, in_chunk: bool = False) -> Iterator[tuple[int, bytes]]:
-    # A file system may leave zeros where a power loss kept the data from being written.
     while at < len(data) and (kind := data[at]):
         body, at = _sized(data, at + 1, "<Q")
         if kind == _CHUNK and not in_chunk:
