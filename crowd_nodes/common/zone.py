@@ -39,6 +39,10 @@ class Zone:
     def is_line(self) -> bool:
         return isinstance(self.shape, shapely.LineString)
 
+    @property
+    def outline(self) -> BaseGeometry:
+        return self.shape if self.is_line else self.shape.boundary
+
     def in_metres(self, origin: GeoOrigin | None) -> Zone | None:
         """This zone on the map, or None if that takes an origin and there is none."""
         if not self.geographic:

@@ -59,4 +59,4 @@ def _fit(before: Array, after: Array, corners: Array) -> Array | None:
     homography, inliers = cv2.findHomography(corners[kept], moved[kept], cv2.RANSAC, _TOLERANCE_PX, maxIters=200)
     if homography is None or inliers.sum() < max(_MIN_CORNERS, kept.sum() / 4):
         return None
-    return homography
+    return np.asarray(homography)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import shapely
 
 from crowd_nodes.common.camera import Camera
 from crowd_nodes.common.errors import InputError
@@ -112,6 +113,11 @@ class Mapper:
     def placed_zones(self) -> list[Zone]:
         """Those that have a place on the map, in metres."""
         return [self._monitors[zone.name].zone for zone in self.zones if zone.name in self._monitors]
+
+    def is_too_high(self, view: GroundView) -> bool:
+        """Whether no part of a view could show the danger density."""
+        finest_px = view.pixels_per_m2(*shapely.get_coordinates(view.footprint).T).max()
+        return bool(finest_px / self.settings.person_px**2 < self.settings.danger_density)
 
     def unmapped(self, observation: Observation, reason: str) -> GroundResult:
         """The result for an image that cannot be placed: everything is unknown."""

@@ -26,7 +26,8 @@ class _TrackMemory:
         """Store new values, and give the age and the values that they replace: NaN for a new track."""
         old = self.recall(track_id)
         age_s = time_s - self._rows[:, 0]
-        kept = (age_s >= 0) & (age_s <= _MEMORY_S) & ~np.isin(self._track_id, track_id)
+        # Under a clock that stands still nothing would ever grow old.
+        kept = (age_s > 0) & (age_s <= _MEMORY_S) & ~np.isin(self._track_id, track_id)
         tracked = track_id != NO_TRACK
         self._track_id = np.concatenate([self._track_id[kept], track_id[tracked]])
         self._rows = np.vstack([self._rows[kept], np.column_stack([np.full(len(values), time_s), values])[tracked]])
@@ -85,7 +86,7 @@ class Crossings:
     def _net_crossings(self, start_m: Array, end_m: Array) -> Array:
         if self._shape.area:
             before, after = (shapely.contains_xy(self._shape, *place.T) for place in (start_m, end_m))
-            return np.asarray(after, int) - before
+            return np.asarray(after.astype(int) - before)
         near = shapely.intersects(self._line, shapely.linestrings(np.stack([start_m, end_m], axis=1)))
         start, end = start_m[near, None], end_m[near, None]
         vertices = shapely.get_coordinates(self._line)

@@ -27,7 +27,7 @@ class CrowdResult:
 
     `points` are the confident ones, the same with or without tracking. `velocity_px_s` has a row for each, with the
     camera's motion taken out, and NaN where unknown. `tracks` are the confirmed tracks, smoothed and with gaps bridged.
-    A `fault` says why the picture cannot be trusted.
+    A `fault` says why the picture cannot be trusted. `motion` is the background's homography from the last frame.
     """
 
     points: Points
@@ -35,6 +35,7 @@ class CrowdResult:
     fault: str
     tracks: Points
     velocity_px_s: Array
+    motion: Array | None = None
 
     @property
     def count(self) -> int:
@@ -62,5 +63,6 @@ class CrowdPipeline:
             return CrowdResult(points, found.density, fault, Points.of(), np.full((len(points), 2), np.nan))
         motion = self._motion.update(frame.image, points.xy)
         tracked = self._tracker.update(frame.stamp_ns, points, found.points[~confident], motion)
-        in_view = ((tracked.tracks.xy >= -0.5) & (tracked.tracks.xy < (frame.width, frame.height))).all(axis=1)
-        return CrowdResult(tracked.points, found.density, fault, tracked.tracks[in_view], tracked.velocity_px_s)
+        x, y = tracked.tracks.xy.T
+        in_view = (x >= -0.5) & (x < frame.width) & (y >= -0.5) & (y < frame.height)
+        return CrowdResult(tracked.points, found.density, fault, tracked.tracks[in_view], tracked.velocity_px_s, motion)

@@ -85,4 +85,6 @@ def _recorded_origin(source: BagSource, pose_topic: str) -> GeoOrigin | None:
     """From the fixes that drone_camera publishes beside its poses."""
     fix_topic = pose_topic.removesuffix(CAMERA_POSE_TOPIC) + CAMERA_FIX_TOPIC
     first = next(source.bag.messages(fix_topic), None) if fix_topic in source.bag.topics else None
-    return first and origin_from_fix(first.message, BagPoses(source.bag, pose_topic).at(first.stamp_ns))
+    if first is None:
+        return None
+    return origin_from_fix(first.message, BagPoses(source.bag, pose_topic).at(first.stamp_ns))

@@ -55,7 +55,7 @@ class ZoneSummary:
             "peak_density": round(self.peak_density, 2),
             "crossings_in": state.crossings_in,
             "crossings_out": state.crossings_out,
-            "doubt": f"in {self.doubtful_frames} of {self.frames} frames: {self.reason}" if self.reason else "",
+            "doubt": f"in {self.doubtful_frames} of {self.frames} frames; last: {self.reason}" if self.reason else "",
         }
 
 

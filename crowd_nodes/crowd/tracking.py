@@ -7,10 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
+from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
 from crowd_nodes.common.points import Points
 from crowd_nodes.crowd.assignment import best_pairs_by_region
 from crowd_nodes.crowd.track_states import TrackStates
+
+MAX_PEOPLE = 100_000
 
 # These, and the filter's spreads, were tuned on DroneCrowd's training clips at several frame rates and sizes.
 _CANDIDATES = 4  # tracks that each point may join
@@ -54,6 +57,8 @@ class Tracker:
         `motion` maps the last frame's background to this one's. Without it, the crowd's common shift stands in,
         and velocities are unknown.
         """
+        if len(points) > MAX_PEOPLE:
+            raise InputError(f"{len(points):,} points are past the limit of {MAX_PEOPLE:,} for tracking: turn it off")
         timed = stamp_ns != self._stamp_ns
         self._advance(stamp_ns)
         states = self._states
@@ -67,10 +72,14 @@ class Tracker:
         states.hits[rows] += 1
         states.doubted_s[rows] = 0
         self._continue_with(weak)
+        return self._outcome(points, rows, columns, measured=timed and motion is not None)
 
+    def _outcome(self, points: Points, rows: Array, columns: Array, measured: bool) -> Tracked:
+        """Name the points that tracks took, and start a track for each of the others."""
+        states = self._states
         track_id, velocity_px_s = np.zeros(len(points), np.int32), np.full((len(points), 2), np.nan)
         track_id[columns] = states.track_id[rows]
-        if timed and motion is not None:
+        if measured:
             settled = states.hits[rows] >= _CONFIRMING_HITS
             velocity_px_s[columns[settled]] = states.velocity_px_s[rows[settled]]
         new = np.setdiff1d(np.arange(len(points)), columns)

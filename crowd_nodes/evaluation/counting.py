@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import functools
 import itertools
+from collections.abc import Callable
 from pathlib import Path
 
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.common.frame import Frame
+from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.crowd.features import FEATURE_FILES, CrowdFeatures
 from crowd_nodes.crowd.mapping import NO_ORIGIN, GroundResult, Mapper, MapperSettings, Observation
 from crowd_nodes.crowd.pipeline import CrowdPipeline, CrowdResult, CrowdSettings
@@ -45,16 +45,15 @@ class CountRun:
 
     def write(self, folder: Path, annotate: bool) -> None:
         """A run that is interrupted, as that of a stream must be, still leaves whole files and a report."""
-        frames = iter(self._source)
-        first = next(frames, None)
-        if first is None:
-            raise InputError(f"{self._source.name}: it holds no frame")
+        source, origin = self._source, self._view.origin
+        frames = iter(source)
+        if (first := next(frames, None)) is None:
+            raise InputError(f"{source.name}: it holds no frame")
         self._remove_old_results(folder)
-        origin, source = self._view.origin, self._source
         features = CrowdFeatures(folder, origin) if origin else None
         stopped = ["the run was stopped before the end of its input"]
         with contextlib.ExitStack() as stack:
-            stack.callback(lambda: self._finish(folder, features, stopped))
+            stack.callback(self._finish, folder, features, stopped)
             tables = stack.enter_context(CrowdTables(folder))
             pictures = (
                 stack.enter_context(AnnotatedWriter(folder, source.is_sequence, source.fps)) if annotate else None
@@ -63,16 +62,19 @@ class CountRun:
                 elapsed_ns = frame.stamp_ns - first.stamp_ns
                 result = self._pipeline.process(frame)
                 ground = self._map(frame, elapsed_ns, result)
-                draw = functools.cache(
-                    functools.partial(self._painter.draw, frame.image, result.points, result.fault, frame.stamp_ns)
-                )
                 tables.write(frame, result, ground)
-                self.report.add(frame, elapsed_ns / 1e9, result, ground, draw)
                 if features:
                     features.write(frame, result.points, ground)
-                if pictures:
-                    pictures.write(dataclasses.replace(frame, image=draw()))
+                self.report.add(frame, elapsed_ns / 1e9, result, ground, self._annotate(frame, result, pictures))
             stopped.clear()
+
+    def _annotate(self, frame: Frame, result: CrowdResult, pictures: AnnotatedWriter | None) -> Callable[[], Array]:
+        """Write the frame's picture if all are wanted, and give a way to get it for the report."""
+        if pictures is None:
+            return lambda: CrowdPainter().draw(frame.image, result.points, result.fault)
+        drawing = self._painter.draw(frame.image, result.points, result.fault, frame.stamp_ns, result.motion)
+        pictures.write(dataclasses.replace(frame, image=drawing))
+        return lambda: drawing
 
     def _remove_old_results(self, folder: Path) -> None:
         """This run may write fewer files than the last, whose leftovers would then pass for its own."""

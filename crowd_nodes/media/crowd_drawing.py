@@ -20,6 +20,7 @@ _PALETTE_BGR = (
     (90, 255, 240),
     (255, 150, 170),
 )
+_FEW_PEOPLE = 50  # get larger dots
 _TRAIL_NS = 2_000_000_000
 _TRAIL_STEP_NS = 200_000_000
 
@@ -30,10 +31,18 @@ class CrowdPainter:
     def __init__(self) -> None:
         self._past: deque[tuple[int, Points]] = deque()
 
-    def draw(self, image: Array, points: Points, fault: str = "", stamp_ns: int = 0) -> Array:
-        """A copy of the image with a dot on each person, coloured by track, and the count."""
+    def draw(
+        self, image: Array, points: Points, fault: str = "", stamp_ns: int = 0, motion: Array | None = None
+    ) -> Array:
+        """A copy of the image with a dot on each person, coloured by track, and the count.
+
+        `motion`, the background's homography since the last call, keeps the trails on the ground.
+        """
         canvas = image.copy()
-        radius_px = max(2, round(max(image.shape[:2]) / 480))
+        radius_px = max(2, round(max(image.shape[:2]) / (190 if len(points) < _FEW_PEOPLE else 480)))
+        if motion is not None:
+            for _, past in self._past:
+                past.xy[:] = cv2.perspectiveTransform(past.xy[None], motion)[0]
         self._remember(points[points.track_id != NO_TRACK], stamp_ns)
         trails = self._trails(points)
         dots = np.repeat(trails[:, :1], 2, axis=1)
@@ -51,7 +60,7 @@ class CrowdPainter:
         return canvas
 
     def _remember(self, tracked: Points, stamp_ns: int) -> None:
-        self._past = deque(entry for entry in self._past if 0 <= stamp_ns - entry[0] <= _TRAIL_NS)
+        self._past = deque(entry for entry in self._past if 0 < stamp_ns - entry[0] <= _TRAIL_NS)
         if len(tracked) and (not self._past or stamp_ns - self._past[-1][0] >= _TRAIL_STEP_NS):
             self._past.append((stamp_ns, tracked))
 

@@ -89,14 +89,6 @@ class Flight:
         hfov_deg = self._settings.hfov
         return None if math.isnan(hfov_deg) else Camera.from_hfov(width, height, hfov_deg)
 
-    def fix_at(self, elapsed_ns: int) -> tuple[float, float] | None:
-        """The camera's latitude and longitude, if the map is tied to the earth."""
-        pose = self.pose_at(elapsed_ns)
-        if pose is None or self.origin is None:
-            return None
-        latitude, longitude = self.origin.to_degrees(pose.position_m[:2])[0]
-        return float(latitude), float(longitude)
-
 
 class _Channel:
     """One quantity over time. It is NaN outside its cues and across a gap in them."""

@@ -201,7 +201,7 @@ class _Reader:
 
 
 def _name(fields: dict[str, yaml.Node], shape: BaseGeometry, number: int) -> str:
-    name = _text(fields["name"]) if "name" in fields else ""
+    name = " ".join(_text(fields["name"]).split()) if "name" in fields else ""
     kind = "line" if isinstance(shape, shapely.LineString) else "zone"
     return f"{kind} {number}" if name in ("", "null") else name
 

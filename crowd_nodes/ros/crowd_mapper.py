@@ -149,6 +149,8 @@ class CrowdMapper(ProcessingNode[CrowdMapperSettings]):
         expected = self._expects_poses or mapper.zones
         self.report_fault(result.fault if expected else "")
         self.report_warning("" if expected else result.fault)
+        too_high = result.view and mapper.is_too_high(result.view)
+        self.report_warning("too high to resolve the danger density" if too_high else "", "resolution")
         unknown = "empty: the camera's position and heading are not both known"
         self.report("latitude_longitude", "known" if mapper.origin else unknown)
 

@@ -32,42 +32,48 @@ _STANDING_M_S = 0.3
 _LIFT_M = 0.2  # clear of the density grid
 
 
-def to_markers(header: Header, result: GroundResult, zones: list[Zone], ground_z_m: float) -> MarkerArray:
-    markers = [Marker(header=header, action=Marker.DELETEALL)]
-    z_m = ground_z_m + _LIFT_M
-    size_m = max(math.sqrt(result.view.footprint.area) / 35, 0.4) if result.view else 1.5  # of letters
+class _Sketch:
+    """One frame's markers, which replace the last frame's. `size_m` is the height of letters."""
 
-    def add(namespace: str, kind: int, colour: _Rgb, scale: Vector3) -> Marker:
-        rgba = ColorRGBA(r=colour[0], g=colour[1], b=colour[2], a=1.0)
-        markers.append(Marker(header=header, ns=namespace, id=len(markers), type=kind, color=rgba, scale=scale))
-        return markers[-1]
+    def __init__(self, header: Header, ground_z_m: float, size_m: float) -> None:
+        self.markers = [Marker(header=header, action=Marker.DELETEALL)]
+        self._header, self._z_m, self._size_m = header, ground_z_m + _LIFT_M, size_m
 
-    def lines(namespace: str, colour: _Rgb, ends_m: Array, width_m: float) -> None:
+    def lines(self, namespace: str, colour: _Rgb, ends_m: Array, weight: float) -> None:
         if len(ends_m):
-            marker = add(namespace, Marker.LINE_LIST, colour, Vector3(x=width_m))
-            marker.points = [Point(x=x, y=y, z=z + z_m) for x, y, z in ends_m.reshape(-1, 3).tolist()]
+            marker = self._add(namespace, Marker.LINE_LIST, colour, Vector3(x=weight * self._size_m))
+            marker.points = [Point(x=x, y=y, z=z + self._z_m) for x, y, z in ends_m.reshape(-1, 3).tolist()]
 
-    def label(colour: _Rgb, x_m: float, y_m: float, text: str) -> None:
-        marker = add("labels", Marker.TEXT_VIEW_FACING, colour, Vector3(z=size_m))
-        marker.text, marker.pose.position = text, Point(x=x_m, y=y_m, z=z_m + 2 * size_m)
+    def label(self, colour: _Rgb, x_m: float, y_m: float, text: str) -> None:
+        marker = self._add("labels", Marker.TEXT_VIEW_FACING, colour, Vector3(z=self._size_m))
+        marker.text = text
+        marker.pose.position = Point(x=x_m, y=y_m + self._size_m, z=self._z_m + 2 * self._size_m)
 
-    if result.view:
-        outline = _segments(result.view.footprint.boundary.simplify(size_m / 4))
-        rays = np.stack([outline[:, 0], np.broadcast_to(result.view.pose.position_m, outline[:, 0].shape)], axis=1)
-        lines("footprint", _WHITE, outline, size_m / 8)
-        lines("camera", _WHITE, rays[:: len(rays) // 8 + 1], size_m / 30)
-        lines("flow", _WHITE, _flow_arrows(result), size_m / 12)
+    def _add(self, namespace: str, kind: int, colour: _Rgb, scale: Vector3) -> Marker:
+        rgba = ColorRGBA(r=colour[0], g=colour[1], b=colour[2], a=1.0)
+        marker = Marker(header=self._header, ns=namespace, id=len(self.markers), type=kind, color=rgba, scale=scale)
+        self.markers.append(marker)
+        return marker
+
+
+def to_markers(header: Header, result: GroundResult, zones: list[Zone], ground_z_m: float) -> MarkerArray:
+    view = result.view
+    size_m = max(math.sqrt(view.footprint.area) / 35, 0.4) if view else 1.5
+    sketch = _Sketch(header, ground_z_m, size_m)
+    if view:
+        sketch.lines("footprint", _WHITE, _segments(view.footprint.boundary), 0.12)
+        corners = _segments(view.footprint.convex_hull.simplify(2 * size_m).boundary)[:, 0]
+        sketch.lines("camera", _WHITE, np.hstack(np.broadcast_arrays(corners, view.pose.position_m)), 0.03)
+        sketch.lines("flow", _WHITE, _flow_arrows(result), 0.08)
     states = {state.name: state for state in result.zones}
     for zone in zones:
         colour = _LINE_COLOUR if zone.is_line else _LEVEL_COLOURS[states[zone.name].level]
-        lines(
-            "zones", colour, _segments((zone.shape if zone.is_line else zone.shape.boundary).simplify(0.1)), size_m / 5
-        )
+        sketch.lines("zones", colour, _segments(zone.outline.simplify(0.1)), 0.2)
         west, _, east, north = zone.shape.bounds
-        label(colour, (west + east) / 2, north + size_m, _caption(states[zone.name]))
+        sketch.label(colour, (west + east) / 2, north, _caption(states[zone.name]))
     if result.fault:
-        label(_LEVEL_COLOURS[Level.DANGER], 0.0, 0.0, result.fault)
-    return MarkerArray(markers=markers)
+        sketch.label(_LEVEL_COLOURS[Level.DANGER], 0.0, 0.0, result.fault)
+    return MarkerArray(markers=sketch.markers)
 
 
 def _on_ground(ends_m: Array) -> Array:
@@ -97,5 +103,5 @@ def _flow_arrows(result: GroundResult) -> Array:
 def _caption(state: ZoneState) -> str:
     if state.is_line:
         return f"{state.name}\n{state.crossings_in} in, {state.crossings_out} out"
-    measures = f"\n{state.count} people, peak {state.peak_density:.1f}/m2" if state.count >= 0 else ""
+    measures = f"\ncount {state.count}, peak {state.peak_density:.1f}/m2" if state.count >= 0 else ""
     return f"{state.name}: {state.level.name.lower()}{measures}"

@@ -17,7 +17,7 @@ from crowd_nodes.crowd.density import DensityGrid
 from crowd_nodes.crowd.mapping import GroundResult, Observation
 from crowd_nodes.ros.conversions import stamp_ns, to_array, to_cloud, to_points
 
-_STEPS_PER_PERSON_M2 = 10
+_STEPS_PER_PERSON_M2 = 20  # so that the default danger density is 100, which RViz and Nav2 take for lethal
 
 
 def to_observation(message: msg.CrowdPoints) -> Observation:
@@ -56,14 +56,14 @@ def to_ground_cloud(header: Header, result: GroundResult, track_id: Array, z_m: 
 
 
 def to_occupancy_grid(header: Header, grid: DensityGrid | None, z_m: float) -> OccupancyGrid:
-    """Tenths of a person per square metre up to 100, and -1 for unknown. No grid is one unknown cell."""
+    """Twentieths of a person per square metre up to 100, and -1 for unknown. No grid is one unknown cell."""
     grid = grid or DensityGrid(np.full((1, 1), np.nan), np.zeros(2, int))
     steps = np.nan_to_num(np.minimum(np.rint(grid.per_m2 * _STEPS_PER_PERSON_M2), 100), nan=-1)
     message = OccupancyGrid(header=header, data=to_array("b", steps))
     message.info.map_load_time, message.info.resolution = header.stamp, grid.cell_m
     message.info.height, message.info.width = steps.shape
     corner = message.info.origin.position
-    corner.x, corner.y, corner.z = *grid.corner_m.tolist(), z_m
+    (corner.x, corner.y), corner.z = grid.corner_m.tolist(), z_m
     return message
 
 

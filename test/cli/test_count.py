@@ -15,7 +15,7 @@ from support.flights import read_rows
 @pytest.fixture
 def count(tmp_path):
     """Runs the command with the dot model, into tmp_path/out."""
-    model = flights.write_dot_model(tmp_path / "dots.onnx")
+    model = flights.write_head_model(tmp_path / "dots.onnx")
     return lambda *given: main(map(str, ["count", *given, "--out", tmp_path / "out", "--model", model]))
 
 
@@ -77,6 +77,13 @@ def test_with_no_heading_metres_and_speeds_hold_and_it_says_why(tmp_path, count,
     assert {row["lat"] + row["lon"] for row in last} == {""}
     assert "no heading" in capsys.readouterr().err
     assert not list((tmp_path / "out").glob("annotated*")) + list((tmp_path / "out").glob("*.geojson"))
+
+
+def test_from_too_high_it_says_that_densities_may_be_low(count, tmp_path, capsys):
+    cv2.imwrite(str(tmp_path / "high.png"), flights.render([], flights.pose((0, 0, 25))))
+    for altitude, warned in ((20, False), (40, True)):
+        assert count(tmp_path / "high.png", "--altitude", altitude, "--pitch", -90, "--hfov", 70, "--overwrite") == 0
+        assert ("too high" in capsys.readouterr().err) == warned
 
 
 def test_stills_in_natural_order_and_a_blind_one_is_not_zero(tmp_path, count):

@@ -51,6 +51,7 @@ def test_a_simulated_flight_is_mapped_within_a_hundredth_of_its_height(camera, h
     random, history, mapper = np.random.default_rng(0), PoseHistory(), Mapper(MapperSettings())
     for time_s in np.arange(0, 6, 0.1):
         history.add(round(time_s * 1e9), true_pose(time_s))
+    errors = []
     for time_s in np.arange(0.05, 5.8, 0.5):
         at = true_pose(time_s)
         forward = at.rotation.as_matrix()[:, 2]
@@ -59,7 +60,9 @@ def test_a_simulated_flight_is_mapped_within_a_hundredth_of_its_height(camera, h
         seen.points.xy[:] += random.normal(0, 1, seen.points.xy.shape)
         ground_m = mapper.process(seen, camera, history.at(seen.stamp_ns)).ground_m
         assert len(ground_m) > 50
-        assert np.linalg.norm(ground_m - people_m[seen.points.track_id], axis=1).max() < 0.01 * height_m
+        errors.append(np.linalg.norm(ground_m - people_m[seen.points.track_id], axis=1).max() / height_m)
+    print(f"largest error: {max(errors):.2%} of the height")
+    assert max(errors) < 0.01
 
 
 def test_a_point_above_the_horizon_has_no_position():

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 
+from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.points import Points
 from crowd_nodes.crowd.assignment import best_pairs, best_pairs_by_region
@@ -68,9 +69,14 @@ def test_constant_stamps_give_ids_but_no_speed():
     assert np.isnan(tracked.velocity_px_s).all()
 
 
+def test_a_crowd_past_the_limit_is_refused():
+    with pytest.raises(InputError, match="limit of 100,000"):
+        Tracker().update(0, Points.of(np.zeros((100_001, 2))), NOBODY)
+
+
 @pytest.fixture
 def model(tmp_path):
-    return str(flights.write_dot_model(tmp_path / "dots.onnx"))
+    return str(flights.write_head_model(tmp_path / "dots.onnx"))
 
 
 def test_a_shaking_camera_changes_neither_ids_nor_points(model):

@@ -91,7 +91,7 @@ def test_bad_labels(tmp_path, name, text, cause):
 
 
 def test_the_command_scores_footage_end_to_end(tmp_path):
-    video, model = flights.write_flight(tmp_path / "flight.mp4"), flights.write_dot_model(tmp_path / "dots.onnx")
+    video, model = flights.write_flight(tmp_path / "flight.mp4"), flights.write_head_model(tmp_path / "dots.onnx")
     rows = ["frame,id,x,y"]
     for frame in range(30):
         xy = flights.pixels(

@@ -20,6 +20,10 @@ def srt(folder, *texts):
     return path
 
 
+def fix_of(loaded, stamp_ns):
+    return loaded.origin.to_degrees(loaded.pose_at(stamp_ns).position_m[:2])[0]
+
+
 def flight(path, **given):
     return open_flight(FlightSettings(telemetry=str(path), **given), "")
 
@@ -39,7 +43,7 @@ def flight(path, **given):
 def test_real_files_with_a_height(shared_data, name, latitude, longitude, height):
     loaded = flight(shared_data / "telemetry" / name, pitch=-90, heading=0)
     stamp_ns = round(read_telemetry(shared_data / "telemetry" / name).start_s[0] * SECOND)
-    assert loaded.fix_at(stamp_ns) == pytest.approx((latitude, longitude), abs=1e-7)
+    assert fix_of(loaded, stamp_ns) == pytest.approx((latitude, longitude), abs=1e-7)
     assert loaded.pose_at(stamp_ns).position_m[2] == pytest.approx(height)
 
 
@@ -57,7 +61,7 @@ def test_real_files_with_a_sea_level_altitude_need_the_ground(shared_data, name,
     with pytest.raises(InputError, match=rf"{name}:2: .*sea level"):
         flight(path, pitch=-90)
     loaded = flight(path, pitch=-90, heading=0, ground_elevation=7)
-    assert loaded.fix_at(0) == pytest.approx((latitude, longitude), abs=1e-7)
+    assert fix_of(loaded, 0) == pytest.approx((latitude, longitude), abs=1e-7)
     assert loaded.pose_at(0).position_m[2] == pytest.approx(altitude - 7)
     assert loaded.camera_at(0, 3600, 2025).matrix[0, 0] == pytest.approx(100 * focal)
 
@@ -110,7 +114,6 @@ def test_without_a_heading_there_are_metres_but_no_degrees(tmp_path):
     loaded = flight(srt(tmp_path, NEW.format(focal=240)), pitch=-60)
     assert loaded.pose_at(0).position_m.tolist() == [0, 0, 40]
     assert loaded.origin is None
-    assert loaded.fix_at(0) is None
     assert "no heading" in loaded.notes[0]
 
 

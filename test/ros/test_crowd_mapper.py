@@ -154,7 +154,7 @@ def test_the_message_has_the_levels_of_the_core():
 
 
 def test_two_drones_side_by_side_each_agree_with_count(tmp_path):
-    model = str(flights.write_dot_model(tmp_path / "dots.onnx"))
+    model = str(flights.write_head_model(tmp_path / "dots.onnx"))
     video = str(flights.write_flight(tmp_path / "flight.mp4", frames=8))
     settings = {"north": {"hfov": 70, "heading": 0}, "true": {"hfov": 70}}
     with contextlib.ExitStack() as stack:

@@ -74,8 +74,8 @@ def render(ground_m, at, camera=SMALL_CAMERA):
     return image
 
 
-def write_dot_model(path):
-    """A model in the product's format whose people are red dots. Paler dots score less."""
+def write_head_model(path):
+    """A model in the product's format that finds red dots to the pixel, wherever they lie and on bright ground."""
     model = onnx.parser.parse_model("""
         <ir_version: 8, opset_import: ["" : 17]>
         dots (uint8[1, H, W, 3] image) => (float[1, H, W] score, float[1, 2, H, W] offset, float[1, h, w] density)

@@ -92,8 +92,11 @@ def precision_recall_chart(curves: Mapping[str, tuple[ArrayLike, ArrayLike]]) ->
     chart = Chart(Axis("recall", 0, 1, 56, 560), Axis("precision", 0, 1, 370, 12))
     for name, (recall, precision) in curves.items():
         x, y = chart.x.place(recall), chart.y.place(precision)
+        if not len(x):
+            chart.series.append(Series(name, ""))
+            continue
         # Even steps along the curve, not through the list, most of which is a tail of low scores.
         length = np.cumsum(np.hypot(np.diff(x, prepend=x[:1]), np.diff(y, prepend=y[:1])))
-        kept = np.unique(np.searchsorted(length, np.linspace(0, length[-1], _MAX_CURVE_POINTS))) if len(x) else []
-        chart.series.append(Series(name, svg_path(x[kept], y[kept]) if len(x) else ""))
+        kept = np.unique(np.searchsorted(length, np.linspace(0, length[-1], _MAX_CURVE_POINTS)))
+        chart.series.append(Series(name, svg_path(x[kept], y[kept])))
     return chart

@@ -53,6 +53,8 @@ class CrowdReport:
             self._clear_people += result.count
         if ground.view is None and ground.fault:
             self._tally("no ground positions", ground.fault)
+        if ground.view and self._mapper.is_too_high(ground.view):
+            self._tally("densities that may read too low", "they were taken from too high to resolve a crush")
         where = frame.name if not self._is_sequence else f"Frame {frame.index}, at {elapsed_s:.1f} s"
         caption = f"{where}: {result.fault or f'{result.count} found'}"
         self._busiest.offer(result.count, caption, draw, elapsed_s // _BUSY_SPELL_S if self._is_sequence else None)
@@ -92,7 +94,8 @@ class CrowdReport:
         if self.ground.density.grid is not None:
             facts["Peak persons/m²"] = self.ground.density.grid.highest
         if self.ground.zones:
-            facts["Alerts"] = self.ground.alert_count
+            doubted = any(zone.doubtful_frames for zone in self.ground.zones.values())
+            facts["Alerts, in what was seen" if doubted else "Alerts"] = self.ground.alert_count
         return facts
 
     def _add_zones(self, report: Report, x_label: str) -> None:

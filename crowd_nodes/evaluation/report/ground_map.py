@@ -23,7 +23,7 @@ def add_ground_map(report: Report, grid: DensityGrid, zones: list[Zone], levels:
     x, y = Axis("east (m)", west, east, 56, 56 + width), Axis("north (m)", south, north, 12 + height, 12)
     outlines = []
     for zone in zones:
-        edge = (zone.shape if zone.is_line else zone.shape.boundary).intersection(shapely.box(west, south, east, north))
+        edge = zone.outline.intersection(shapely.box(west, south, east, north))
         if not edge.is_empty:
             strokes = (shapely.get_coordinates(part) for part in shapely.get_parts(edge))
             path = "".join(svg_path(x.place(stroke[:, 0]), y.place(stroke[:, 1])) for stroke in strokes)

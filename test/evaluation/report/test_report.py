@@ -42,7 +42,7 @@ def test_the_report_of_count_shows_markup_as_text(tmp_path, opened):
         f"zones: [{{name: '{ZONE_NAME}', points: [[-3, -3], [3, -3], [3, 3], [-3, 3]]}}]"
     )
     options = ["--altitude", 12, "--pitch", -90, "--hfov", 70, "--zones", tmp_path / "zones.yaml"]
-    options += ["--model", flights.write_dot_model(tmp_path / "dots.onnx"), "--out", tmp_path / "out"]
+    options += ["--model", flights.write_head_model(tmp_path / "dots.onnx"), "--out", tmp_path / "out"]
     assert main(map(str, ["count", tmp_path / FILE_NAME, *options])) == 0
 
     page = opened(tmp_path / "out/report.html")

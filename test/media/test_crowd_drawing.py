@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+from crowd_nodes.common.points import Points
+from crowd_nodes.media.crowd_drawing import CrowdPainter, draw_density
+from crowd_nodes.media.density_map import with_density_inset
+
+GREY = np.full((200, 300, 3), 128, np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("motion", "has_trail"), [(None, True), (np.array([[1, 0, 100], [0, 1, 0], [0, 0, 1.0]]), False)]
+)
+def test_a_trail_follows_the_person_and_not_the_camera(motion, has_trail):
+    painter = CrowdPainter()
+    painter.draw(GREY, Points.of([(100, 150)], track_id=[3]))
+    drawing = painter.draw(GREY, Points.of([(200, 150)], track_id=[3]), "", 10**9, motion)
+    assert (drawing[150, 200] != 128).any()
+    assert (drawing[150, 150] != 128).any() == has_trail
+    assert (GREY == 128).all()
+
+
+def test_heat_lies_where_the_people_are():
+    density = np.zeros((25, 38), np.float32)
+    density[5, 30] = 1
+    row, column = np.unravel_index(draw_density(GREY, density).sum(axis=2).argmax(), (200, 300))
+    assert (row, column) == pytest.approx((44, 242), abs=5)
+
+
+def test_the_inset_has_north_up():
+    per_m2 = np.zeros((40, 40))
+    per_m2[20:] = 6
+    drawing = with_density_inset(GREY, per_m2)
+    assert drawing[130, 260, 2] > 200 > drawing[170, 260, 2]
