@@ -26,6 +26,8 @@ else()
     PATTERN msg EXCLUDE
     PATTERN "*.so" EXCLUDE
     REGEX "/crowd_nodes/__init__\\.py$" EXCLUDE)
+  # Recorded bags carry the definitions.
+  install(FILES ${messages} DESTINATION "${python_dir}/${PROJECT_NAME}/msg")
   install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME})
 
   function(install_executable name module destination)

@@ -3,6 +3,9 @@ BIN := .venv/bin
 # The messages are compiled, so a change to them needs another install.
 INPUTS := pyproject.toml setup.py CMakeLists.txt $(wildcard msg/*.msg)
 
+# Without cached bytecode, each of the many processes that the tests start compiles everything again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint messages
 
 demo: .venv/.core

@@ -8,7 +8,7 @@ import sys
 from importlib.metadata import distribution
 from pathlib import Path
 
-from setuptools import Extension, find_packages, setup
+from setuptools import Extension, find_namespace_packages, setup
 from setuptools.command.build_ext import build_ext
 
 ROOT = Path(__file__).resolve().parent
@@ -22,8 +22,9 @@ class BuildMessages(build_ext):
         (generated,) = prefix.glob("**/crowd_nodes/msg/__init__.py")
         shutil.rmtree(package / "msg", ignore_errors=True)
         shutil.copytree(generated.parent, package / "msg", ignore=shutil.ignore_patterns("__pycache__", "*.c"))
-        for library in prefix.glob("lib/*.so"):
-            shutil.copy(library, package / "msg")
+        # Recorded bags carry the definitions.
+        for file in (*prefix.glob("lib/*.so"), *ROOT.glob("msg/*.msg")):
+            shutil.copy(file, package / "msg")
         for extension in generated.parents[1].glob("*.so"):
             # A running node may have the old file mapped.
             (package / extension.name).unlink(missing_ok=True)
@@ -51,19 +52,25 @@ class BuildMessages(build_ext):
             "Python3_EXECUTABLE": sys.executable,
         }
         definitions = [f"-D{name}={value}" for name, value in options.items()]
-        subprocess.run(["cmake", "-S", ROOT, "-B", build, "-GNinja", "-Wno-dev", *definitions], env=environment, check=True)
+        subprocess.run(
+            ["cmake", "-S", ROOT, "-B", build, "-GNinja", "-Wno-dev", *definitions], env=environment, check=True
+        )
         subprocess.run(["cmake", "--build", build, "--target", "install/strip"], env=environment, check=True)
         return build / "install"
 
 
 setup(
     packages=[
-        *find_packages(include=["crowd_nodes", "crowd_nodes.*"], exclude=["crowd_nodes.msg"]),
+        *find_namespace_packages(
+            include=["crowd_nodes", "crowd_nodes.*"], exclude=["crowd_nodes.msg", "*.__pycache__"]
+        ),
         "crowd_nodes.config",
         "crowd_nodes.models",
     ],
     package_dir={"crowd_nodes": "crowd_nodes", "crowd_nodes.config": "config", "crowd_nodes.models": "models"},
-    package_data={"": ["*.jinja", "*.json", "*.md", "*.mp4", "*.onnx", "*.rviz", "*.xml", "*.yaml", "*.geojson"]},
+    package_data={"": ["*.*"]},
+    # Those of an editable install, which may be another Python's.
+    exclude_package_data={"": ["*.so"]},
     ext_modules=[Extension("crowd_nodes.msg", sources=[])] if HAS_ROS_WHEELS else [],
     cmdclass={"build_ext": BuildMessages},
 )

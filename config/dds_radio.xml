@@ -30,7 +30,7 @@
   <data_writer profile_name="radio_writer" is_default_profile="true">
     <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
     <times>
-      <heartbeatPeriod><sec>0</sec><nanosec>20000000</nanosec></heartbeatPeriod>
+      <heartbeat_period><sec>0</sec><nanosec>20000000</nanosec></heartbeat_period>
     </times>
   </data_writer>
 </profiles>

@@ -53,7 +53,7 @@ def rosbags_bridge(image: Any, encoding: str) -> Any:
 def message_to_bgr(message: Any, name: str, bridge: Bridge = rosbags_bridge) -> Array:
     """The pixels of an Image or a CompressedImage. They may share the message's memory."""
     if hasattr(message, "format"):
-        if "compresseddepth" in message.format.lower():
+        if any(mark in message.format.lower() for mark in ("compresseddepth", *_DEPTH_ENCODINGS)):
             raise InputError(f"{name}: this is a depth image ({message.format}), not a picture")
         return decode_image(bytes(message.data), name)
     check_image_size(message.width, message.height, name)

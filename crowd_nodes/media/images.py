@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import io
 import re
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -24,6 +25,9 @@ _SENSOR_DEPTHS_BITS = (8, 10, 12, 14, 16)
 
 # Pillow only reads headers here, and `check_image_size` is the limit that users are told.
 Image.MAX_IMAGE_PIXELS = None
+# A damaged file gets our one line, without the libraries' own remarks on it.
+warnings.filterwarnings("ignore", module=r"PIL\.")
+getattr(cv2.utils, "logging", cv2).setLogLevel(0)
 
 
 def to_eight_bits(pixels: Array) -> Array:

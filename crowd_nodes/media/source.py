@@ -28,6 +28,7 @@ class Source(abc.ABC):
     name = ""
     is_sequence = True
     is_live = False
+    is_bag = False
     length: int | None = None
     fps = math.nan
     problem = ""

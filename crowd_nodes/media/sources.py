@@ -8,7 +8,7 @@ from pathlib import Path
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
-from crowd_nodes.media.bags.address import is_bag
+from crowd_nodes.media.bags import BagSource, is_bag
 from crowd_nodes.media.images import IMAGE_SUFFIXES, list_images, read_image
 from crowd_nodes.media.source import Source
 from crowd_nodes.media.streams import StreamSource, is_stream
@@ -38,9 +38,6 @@ def open_source(source: str | Path, fps: float = math.nan) -> Source:
     if is_stream(str(source)):
         return StreamSource(str(source))
     if is_bag(source):
-        # Imported late: `rosbags` is slow to load, and a robot may lack it.
-        from crowd_nodes.media.bags.source import BagSource
-
         return BagSource(source)
     path = Path(source).expanduser()
     if not str(source) or not path.exists():

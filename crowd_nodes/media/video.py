@@ -72,7 +72,9 @@ class VideoSource(Source):
             stamp_ns = stamp_ns + period_ns if time_ns is None or origin_ns is None else time_ns - origin_ns
             yield Frame(image, stamp_ns, count - 1, self._path.name)
         if not count:
-            raise InputError(f"{self.name}: no frame can be decoded; the file is corrupt, or its size is past the limit")
+            raise InputError(
+                f"{self.name}: no frame can be decoded; the file is corrupt, or its size is past the limit"
+            )
         end_s = (stamp_ns + period_ns) / 1e9
         if self.length and count < self.length and end_s < self._duration_s - 2 * period_ns / 1e9:
             self._note(f"cut off after {count} of {self.length} frames")

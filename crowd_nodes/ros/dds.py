@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.metadata
 import os
 from pathlib import Path
 
@@ -28,12 +29,14 @@ def apply_profile() -> None:
     # Humble's ROS_LOCALHOST_ONLY adds to a profile's transports, and would leave those of `lan` open.
     if choice == "lan" and os.environ.get("ROS_LOCALHOST_ONLY") == "1":
         choice = "local"
-    profile = str(config_path(f"dds_{choice}.xml"))
+    # Fast DDS 3 came with Kilted, whose rclpy is 9. It renamed the variable, and one element of `radio`.
+    is_legacy = int(importlib.metadata.version("rclpy").partition(".")[0]) < 9
+    variable = _PROFILE_VARIABLES[is_legacy]
+    profile = str(config_path("dds_radio_fastdds2.xml" if is_legacy and choice == "radio" else f"dds_{choice}.xml"))
     if not (any(map(os.environ.get, _PROFILE_VARIABLES)) or any(Path().glob("DEFAULT_FAST*_PROFILES.xml"))):
-        # Fast DDS 2 reads one name, and 3 the other.
-        os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, profile))
+        os.environ[variable] = profile
     if choice == "local":
-        in_use = os.environ.get(_PROFILE_VARIABLES[0]) == profile and "fastrtps" in get_rmw_implementation_identifier()
+        in_use = os.environ.get(variable) == profile and "fastrtps" in get_rmw_implementation_identifier()
         # LOCALHOST adds a transport of its own, which listens on every interface; the profile is stricter.
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT" if in_use else "LOCALHOST"
         if not in_use and os.environ.get("ROS_DISTRO") == "humble":

@@ -5,19 +5,21 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from geometry_msgs.msg import PoseStamped
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image, NavSatFix
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, NavSatFix, NavSatStatus
 from std_msgs.msg import Header
 
 from crowd_nodes.common.camera import Camera
-from crowd_nodes.common.camera_info import resized_camera
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.settings import setting
-from crowd_nodes.media.bags.address import is_bag
+from crowd_nodes.crowd.placement import fitted_camera
+from crowd_nodes.crowd.recorded_view import RecordedView, RecordingSettings
+from crowd_nodes.media.bags import BagSource
+from crowd_nodes.media.bags.poses import BagPoses
 from crowd_nodes.media.flight import FlightSettings, open_flight
+from crowd_nodes.media.source import Source
 from crowd_nodes.media.sources import open_source
 from crowd_nodes.msg import CrowdPoints
 from crowd_nodes.ros import conversions, workspace
@@ -46,14 +48,10 @@ class DroneCamera(ProcessingNode[DroneCameraSettings]):
         settings = self.settings
         if not settings.source:
             raise InputError("source is not set: name an image, folder, video, bag, device or stream")
-        source: Any = open_source(settings.source, settings.fps)
+        source = open_source(settings.source, settings.fps)
         flight = open_flight(settings, settings.source)
-        from_bag = is_bag(settings.source)
-        calibration = source.camera() if from_bag and not (settings.calibration or flight.has_lens) else None
-        if settings.calibration:
-            calibration = read_camera(Path(settings.calibration).expanduser())
+        calibration = read_camera(Path(settings.calibration).expanduser()) if settings.calibration else None
         self._source, self._flight, self._calibration = source, flight, calibration
-        self._poses_from_bag = from_bag and not flight.has_pose
         for note in flight.notes:
             self.get_logger().warning(note)
         result = (CrowdPoints, "crowd/points")
@@ -68,10 +66,30 @@ class DroneCamera(ProcessingNode[DroneCameraSettings]):
         self._fix = self.publisher(NavSatFix, "camera/fix")
         self._transforms = workspace.TransformSender(self)
 
-    def _frames(self) -> Any:
+    def _frames(self) -> Source:
+        """Begin a pass."""
         self._start_ns: int | None = None
-        self._bag_poses = self._source.poses() if self._poses_from_bag else None
+        self._bag_poses: BagPoses | None = None
+        self._origin = self._flight.origin
+        if isinstance(self._source, BagSource):
+            try:
+                self._read_bag(self._source)
+            except InputError as error:
+                self.report_warning(str(error))
         return self._source
+
+    def _read_bag(self, bag: BagSource) -> None:
+        """What the settings leave open, a bag may hold."""
+        if not (self._calibration or self._flight.has_lens):
+            self._calibration = bag.camera()
+        if not self._flight.has_pose and (poses := bag.poses()):
+            if not poses.is_optical:
+                raise InputError(
+                    f"{poses.topic} is not the camera's own pose: replay the bag with `ros2 bag play`, "
+                    "and give crowd_mapper its pose_topic and mount"
+                )
+            self._bag_poses = poses
+            self._origin = self.settings.origin or RecordedView(RecordingSettings(), bag.name, bag, None).origin
 
     def _publish(self, frame: Frame, stamp_ns: int) -> None:
         self._start_ns = frame.stamp_ns if self._start_ns is None else self._start_ns
@@ -94,20 +112,22 @@ class DroneCamera(ProcessingNode[DroneCameraSettings]):
         message = conversions.to_pose_stamped(pose, Header(stamp=header.stamp, frame_id="map"))
         self._pose.publish(message)
         self._transforms.send(message, header.frame_id)
-        if fix := self._flight.fix_at(elapsed_ns):
-            self._fix.publish(NavSatFix(header=header, latitude=fix[0], longitude=fix[1], altitude=math.nan))
+        if self._origin:
+            latitude, longitude = self._origin.to_degrees(pose.position_m[:2])[0].tolist()
+            status = NavSatStatus(status=NavSatStatus.STATUS_FIX)
+            fix = NavSatFix(header=header, status=status, latitude=latitude, longitude=longitude, altitude=math.nan)
+            self._fix.publish(fix)
 
     def _camera(self, frame: Frame, elapsed_ns: int) -> Camera | None:
-        camera = self._calibration
-        if camera is None:
+        if self._calibration is None:
             return self._flight.camera_at(elapsed_ns, frame.width, frame.height)
-        # Another shape means a crop, and nothing tells where it was taken.
-        fits = math.isclose(camera.width / camera.height, frame.width / frame.height, rel_tol=0.01)
-        sizes = (
-            f"the calibration is for {camera.width}x{camera.height}, and the images are {frame.width}x{frame.height}"
-        )
-        self.report_fault("" if fits else sizes)
-        return resized_camera(camera, frame.width, frame.height) if fits else None
+        camera, misfit = None, ""
+        try:
+            camera = fitted_camera(self._calibration, frame.width, frame.height)
+        except InputError as error:
+            misfit = str(error)
+        self.report_fault(misfit)
+        return camera
 
 
 def _stamp_of(frame: Frame) -> int:

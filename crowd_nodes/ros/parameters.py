@@ -74,15 +74,16 @@ def no_such_parameter(name: str, known: Iterable[str]) -> str:
 
 def read_parameter_file(path: Path) -> dict[str, dict[str, Any]]:
     """A ROS parameter file, by node name without its namespace. `ANY_NODE` holds what is meant for all."""
+    sections: dict[str, dict[str, Any]] = {}
     try:
-        document = yaml.safe_load(path.read_bytes())
+        _collect(yaml.safe_load(path.read_bytes()) or {}, "", sections, path)
+    except RecursionError:
+        raise InputError(f"{path}: it is nested without end") from None
     except yaml.YAMLError as error:
         # The error's own text quotes the line, which may hold a stream's password.
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or "not UTF-8 text"
         raise InputError(f"{path}{f':{mark.line + 1}' if mark else ''}: not valid YAML: {cause}") from None
-    sections: dict[str, dict[str, Any]] = {}
-    _collect(document or {}, "", sections, path)
     return sections
 
 

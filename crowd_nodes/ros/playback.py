@@ -11,8 +11,6 @@ from typing import Any, Generic, TypeVar
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import Settings, setting
 from crowd_nodes.media.source import Source
-from crowd_nodes.media.sources import ImageSource
-from crowd_nodes.media.video import VideoSource
 from crowd_nodes.ros import diagnostics
 
 Item = TypeVar("Item")
@@ -23,6 +21,7 @@ _SETTLE_S = 0.5
 _GRAPH_PATIENCE_S = 10.0
 _RESULT_PATIENCE_S = 30.0
 _MAX_PAUSE_S = 5.0
+_LOOP_GAP_NS = 10**9 // 30
 
 
 @dataclass(frozen=True)
@@ -53,8 +52,9 @@ class Playback(Generic[Item]):
         self.failure: Exception | None = None
         self._node, self._settings, self._sources = node, settings, sources
         self._items, self._stamp_of, self._publish, self._result = items, stamp_of, publish, result
+        self.is_sequence = all(source.is_sequence for source in sources)
         self._is_live = any(source.is_live for source in sources)
-        is_footage = all(isinstance(each, VideoSource | ImageSource) and each.is_sequence for each in sources)
+        is_footage = self.is_sequence and not any(source.is_bag for source in sources)
         self._in_step = not self._is_live and (node.common.lossless or not is_footage)
         self._stopping, self._answered = threading.Event(), threading.Event()
         self._thread: threading.Thread | None = None
@@ -123,7 +123,7 @@ class Playback(Generic[Item]):
             stamp_ns = self._stamp_of(item)
             if previous_ns is None:
                 due_s = time.monotonic()
-                shift_ns = 0 if stamp_ns else max(self._node.get_clock().now().nanoseconds, after_ns + 1)
+                shift_ns = 0 if stamp_ns else max(self._node.get_clock().now().nanoseconds, after_ns + _LOOP_GAP_NS)
             elif self._settings.rate and not self._is_live:
                 pause_s = min(max(stamp_ns - previous_ns, 0) / 1e9 / self._settings.rate, _MAX_PAUSE_S)
                 # After a hold-up it goes on from now, rather than catching up in a burst.

@@ -16,6 +16,7 @@ from rclpy.exceptions import InvalidNamespaceException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
+from rclpy.validate_namespace import validate_namespace
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.ros import dds, parameters
@@ -54,6 +55,12 @@ class Graph:
         arguments: Sequence[str] = (),
         autostart: bool = True,
     ) -> None:
+        try:
+            validate_namespace("/" + namespace.removeprefix("/"))
+        except InvalidNamespaceException as error:
+            raise InputError(
+                f"{namespace}: a namespace takes names of letters, digits and _, with / between"
+            ) from error
         self.nodes: dict[str, Any] = {}
         self._classes, self._namespace, self._arguments, self._autostart = classes, namespace, arguments, autostart
         self._layers = [parameters.read_parameter_file(parameter_file) if parameter_file else {}, overrides or {}]
@@ -113,10 +120,7 @@ class Graph:
             for name, value in values.items()
             if value is not None
         ]
-        try:
-            node = node_class(namespace=self._namespace or None, parameter_overrides=overrides)
-        except InvalidNamespaceException:
-            raise InputError(f"{self._namespace}: a namespace takes letters, digits, _ and /") from None
+        node = node_class(namespace=self._namespace or None, parameter_overrides=overrides)
         try:
             if node.common.autostart:
                 node.configure()

@@ -61,8 +61,8 @@ class Input:
         kinds = {publisher.topic_type for publisher in self._node.get_publishers_info_by_topic(self.topic)}
         if not kinds:
             cause = "nobody publishes it"
-        elif _type_name(self._link.kind) not in kinds:
-            cause = f"it carries {min(kinds)}, not {_type_name(self._link.kind)}"
+        elif type_name(self._link.kind) not in kinds:
+            cause = f"it carries {min(kinds)}, not {type_name(self._link.kind)}"
         else:
             cause = "its publisher is silent, or its messages are lost"
         return f"nothing on {self.topic} for over {timeout_s:g} s: {cause}"
@@ -73,7 +73,7 @@ class Input:
     def _offered(self) -> _Link | None:
         for kind, topic in self._choices:
             publishers = self._node.get_publishers_info_by_topic(topic)
-            if offers := [each.qos_profile for each in publishers if each.topic_type == _type_name(kind)]:
+            if offers := [each.qos_profile for each in publishers if each.topic_type == type_name(kind)]:
                 reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
                 latched = all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
                 return _Link(kind, topic, reliable, latched)
@@ -88,5 +88,5 @@ class Input:
         self._callback(message)
 
 
-def _type_name(kind: type) -> str:
+def type_name(kind: type) -> str:
     return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"

@@ -3,3 +3,5 @@
 from pathlib import Path
 
 PLAZA_CLIP = Path(__file__).with_name("plaza.mp4")
+# Approximate: good enough to show the ground map, not to measure with.
+PLAZA_VIEW = {"altitude": 7.0, "pitch": -16.5, "hfov": 36.0}

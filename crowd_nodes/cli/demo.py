@@ -1,0 +1,24 @@
+"""`crowd-nodes demo`."""
+
+from __future__ import annotations
+
+import itertools
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crowd_nodes.cli.run import require_ros
+from crowd_nodes.media.output import prepare_output
+
+
+def command(
+    out: Annotated[Path | None, typer.Option(help="Where the videos go. Default: a new folder in out/.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the videos in --out.")] = False,
+) -> None:
+    """Run both graphs live on the bundled samples, with no network, and leave annotated videos."""
+    require_ros()
+    from crowd_nodes.ros.demo import run_demo
+
+    fresh = (folder for number in itertools.count(1) if not (folder := Path("out", f"demo-{number}")).exists())
+    run_demo(prepare_output(out or next(fresh), overwrite), typer.echo)

@@ -1,0 +1,25 @@
+"""`crowd-nodes soak`."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from crowd_nodes.cli.run import require_ros
+
+
+def command(
+    graph: Annotated[str, typer.Argument(help="uav or ground.")],
+    minutes: Annotated[float, typer.Option(min=0.05, max=10_000, help="How long to run.")] = 30.0,
+    feed_fps: Annotated[float, typer.Option(min=1, max=1000, help="More than the graph can process.")] = 40.0,
+) -> None:
+    """Overfeed a graph for long, and fail if its memory or its latency grows by more than a tenth."""
+    require_ros()
+    from crowd_nodes.ros.graphs import plan_of
+    from crowd_nodes.ros.soak import soak
+
+    if failures := soak(plan_of(graph), minutes, feed_fps, typer.echo):
+        typer.echo(f"failed: {'; '.join(failures)}", err=True)
+        raise typer.Exit(1)
+    typer.echo("passed: memory and latency in the last sixth are within a tenth of those in the second")

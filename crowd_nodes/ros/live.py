@@ -1,0 +1,57 @@
+"""A whole graph in this process, as `crowd-nodes run` starts it."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.parameter import Parameter
+
+from crowd_nodes.ros import diagnostics
+from crowd_nodes.ros.graphs import GraphPlan
+from crowd_nodes.ros.monitor import Monitor
+from crowd_nodes.ros.recorder import Recorder
+from crowd_nodes.ros.runner import Graph
+
+
+def run_graph(
+    plan: GraphPlan,
+    values: Mapping[str, Any],
+    config: Path | None,
+    namespace: str,
+    record: Path | None,
+    say: Callable[[str], None],
+) -> None:
+    """Run until a recording has ended, or until Ctrl-C, which is how a live graph is meant to end."""
+    with contextlib.suppress(KeyboardInterrupt), plan.graph(values, config, namespace) as graph:
+        monitor = Monitor(plan, say, namespace)
+        graph.add(monitor)
+        if record:
+            topics = plan.recorded | {diagnostics.TOPIC: DiagnosticArray}
+            graph.add(Recorder(record, topics, namespace=namespace or None))
+        _treat_stills_as_unrelated(graph)
+        graph.activate()
+        try:
+            graph.wait()
+        finally:
+            say(f"{monitor.summary}; {sum(node.dropped for node in graph.nodes.values())} dropped")
+
+
+def _treat_stills_as_unrelated(graph: Graph) -> None:
+    """Images on a topic do not say whether they are a sequence; here the source is at hand."""
+    if any(node.playback and not node.playback.is_sequence for node in graph.nodes.values()):
+        for node in graph.nodes.values():
+            if node.has_parameter("track"):
+                node.set_parameters([Parameter("track", value=False)])
+
+
+def parameter_lines(plan: GraphPlan) -> Iterator[str]:
+    """Every parameter of the graph once, with the nodes that take it."""
+    for name, rule in plan.rules().items():
+        nodes = ", ".join(node.NAME for node in plan.nodes if name in node.rules())
+        default = "not given" if rule.optional or rule.default == "" else str(rule.default).lower()
+        choices = f" One of: {', '.join(rule.choices)}." if rule.choices else ""
+        yield f"--{name.replace('_', '-')}  [{default}]  ({nodes})\n    {rule.description}{choices}"

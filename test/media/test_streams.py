@@ -1,0 +1,40 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.media.sources import open_source
+from crowd_nodes.media.streams import StreamClock, without_secrets
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("rtsp://pilot:p@ss/w#rd@127.0.0.1:554/live", "rtsp://127.0.0.1:554/live"),
+        ("srt://127.0.0.1:9000?latency=9&passphrase=a&b", "srt://127.0.0.1:9000?latency=9&passphrase=***"),
+        ("rtsp://127.0.0.1/user=a_password=b_channel=1", "rtsp://127.0.0.1/user=a_password=***"),
+        ("udp://@127.0.0.1:5600", "udp://@127.0.0.1:5600"),
+        ("flights/me@home.mp4", "flights/me@home.mp4"),
+    ],
+)
+def test_secrets_are_left_out_of_names(text, shown):
+    assert without_secrets(text) == shown
+
+
+@given(st.text("@:/?#&=% x", max_size=6), st.sampled_from(["rtsp://me:{}@127.0.0.1/a", "http://127.0.0.1/?token={}"]))
+def test_no_password_survives(middle, url):
+    assert "SECRET" not in without_secrets(url.format(f"SECRET{middle}SECRET"))
+
+
+def test_unknown_schemes_and_missing_devices_are_refused():
+    with pytest.raises(InputError, match=r"^rstp://127.0.0.1/a: .*rtsp"):
+        open_source("rstp://me:secret@127.0.0.1/a")
+    with pytest.raises(InputError, match="no such file or device"):
+        open_source("/dev/video9999")
+
+
+def test_stamps_keep_the_cameras_spacing_and_follow_a_restart():
+    clock, start, ms = StreamClock(), 10**18, 10**6
+    arrivals = [(0, 0), (40, 90), (80, 91), (120, 400), (0, 5000)]
+    stamps = [clock.stamp_ns(stream * ms, start + arrival * ms) for stream, arrival in arrivals]
+    assert [(stamp - start) // ms for stamp in stamps] == [0, 40, 80, 120, 5000]
