@@ -30,8 +30,8 @@ from crowd_nodes.msg import LabeledBoxes
 from crowd_nodes.ros import conversions
 from crowd_nodes.ros.box_messages import to_labeled_boxes, to_pair_details
 from crowd_nodes.ros.pair_listener import INFO_TOPICS, RECTIFIED_TOPICS
-from crowd_nodes.ros.recorder import message_type
 from crowd_nodes.ros.stereo_capture import OWN_FRAME_ID
+from crowd_nodes.ros.subscriptions import type_name
 from crowd_nodes.stereo.rectification import Rectifiers
 from crowd_nodes.stereo.rig import RectifiedRig
 from crowd_nodes.stereo.sources import StereoSource
@@ -93,7 +93,7 @@ def _new_bag(path: Path) -> Iterator[BagWriter]:
 
 def _write(bag: BagWriter, header: Header, messages: dict[str, Any]) -> None:
     for topic, message in messages.items():
-        bag.write(topic, message_type(message), conversions.stamp_ns(header), serialize_message(message))
+        bag.write(topic, type_name(type(message)), conversions.stamp_ns(header), serialize_message(message))
 
 
 def _lossless(image: Array, header: Header, file: Path | None = None) -> CompressedImage:

@@ -14,7 +14,7 @@ from rclpy.serialization import serialize_message
 
 from crowd_nodes.media.bags.writer import BagWriter
 from crowd_nodes.ros.node import LOSSLESS_QUEUE
-from crowd_nodes.ros.subscriptions import Input
+from crowd_nodes.ros.subscriptions import Input, type_name
 
 _FLUSH_PERIOD_S = 0.25
 
@@ -44,14 +44,9 @@ class Recorder(Node):
     def _write(self, topic: str, message: Any) -> None:
         # Players order messages by this time, and a robot's clock may be set back when it finds a time server.
         self._time_ns = max(time.time_ns(), self._time_ns + 1)
-        self._bag.write(topic, message_type(message), self._time_ns, serialize_message(message))
+        self._bag.write(topic, type_name(type(message)), self._time_ns, serialize_message(message))
 
     def _tend(self) -> None:
         self._bag.flush()
         for each in self._inputs:
             each.refit()
-
-
-def message_type(message: Any) -> str:
-    """Such as sensor_msgs/msg/Image."""
-    return f"{type(message).__module__.partition('.')[0]}/msg/{type(message).__name__}"

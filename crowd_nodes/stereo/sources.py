@@ -49,6 +49,7 @@ class StereoSource(Source):
         self._note = ""
         self.name = " and ".join(dict.fromkeys(part.name for part in parts))
         self.is_sequence, self.length, self.fps = parts[0].is_sequence, parts[0].length, parts[0].fps
+        self.is_bag = parts[0].is_bag
         self.is_live = any(part.is_live for part in parts)
 
     @property

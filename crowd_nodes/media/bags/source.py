@@ -27,6 +27,8 @@ _SAMPLED_FRAMES = 6
 class BagSource(Source):
     """Frames keep their headers' stamps. If those stand still, the times at which they were logged serve."""
 
+    is_bag = True
+
     def __init__(self, address: str | Path, topic: str = "") -> None:
         from crowd_nodes.media.bags.reader import Bag
 
