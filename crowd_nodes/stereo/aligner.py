@@ -23,6 +23,7 @@ _NOISE_CORRELATION = 2.3
 _RIDGE = np.diag([1e-3, *(2 / np.array([0.1, 0.15, 0.1])) ** 2]).astype(np.float32)
 _LEAST_NOISE = 0.15
 _MAX_UNEXPLAINED = 0.4
+_MIN_ROW_PATCHES = 5
 _ROW_SCATTERS = np.arange(0, 0.3, 0.01)[:, None]
 
 
@@ -124,7 +125,8 @@ class Aligner:
         alike = unexplained < _MAX_UNEXPLAINED * self._contrast
         return np.where(alike, np.sqrt(unexplained * self._variance[:, 0]), np.inf)
 
-    def finish(self, disparity: Array) -> Matches:
+    def finish(self, disparity: Array, inner: Array) -> Matches:
+        """`inner` marks the patches that are unlikely to straddle the figure's outline."""
         change, unexplained = self.compare(disparity)
         # Noise in the left gradient shortens each step; the right gradient, whose noise is its own, says how much.
         response = _dot(self._estimator[:, 0], self._sample(_derivative(self._right, 1, 0), disparity))
@@ -136,6 +138,9 @@ class Aligner:
         noise = max(float(np.median(unexplained)), _LEAST_NOISE**2 * len(self._down))
         error = np.hypot(self.error(np.maximum(unexplained, 0.7 * noise)) * stretch, 0.3 * shift)
         matched = in_view & np.isfinite(error) & (response > 0.5) & (np.abs(shift) < 0.5)
+        has_rows = matched & (self._freedom[:, 1] > 0.4)
+        if (has_rows & inner).sum() >= 2 * _MIN_ROW_PATCHES:
+            has_rows &= inner
         detail = self._basis[:, 0] ** 2
         centroid = detail @ np.column_stack([self._across, self._down]) / (detail.sum(axis=1, keepdims=True) + 1e-6)
         return Matches(
@@ -143,11 +148,11 @@ class Aligner:
             disparity=disparity + shift + centroid @ self.slope,
             error=np.where(matched, error, np.inf),
             unlike=in_view & ~np.isfinite(error) & (unexplained > 5 * noise),
-            row_scatter=self._row_scatter(change[:, 1], unexplained, matched & (self._freedom[:, 1] > 0.4)),
+            row_scatter=self._row_scatter(change[:, 1], unexplained, has_rows),
         )
 
     def _row_scatter(self, row_shift: Array, unexplained: Array, used: Array) -> float:
-        if used.sum() < 6:
+        if used.sum() < _MIN_ROW_PATCHES:
             return 0.0
         freedom, xy1 = self._freedom[used, 1], with_ones(self.xy[used])
         expected = unexplained[used] * self._variance[used, 1] / freedom + 1e-4

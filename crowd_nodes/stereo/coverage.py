@@ -6,6 +6,7 @@ import numpy as np
 
 from crowd_nodes.common.frame import Array
 from crowd_nodes.stereo.figure import GROUND_FROM
+from crowd_nodes.stereo.flatness import odds_against, shape_depth
 from crowd_nodes.stereo.patches import Patches
 
 # Shares of the box's height.
@@ -45,22 +46,22 @@ class Coverage:
     def _weigh_poster(self, nearer_m: Array, error_m: Array, standoff_m: float) -> float:
         patches = self._patches
         around = patches.beside & self._on
-        both_sides = min((around & (patches.u < 0)).sum(), (around & (patches.u > 0)).sum()) >= 2
+        # Arms may reach out of a tight box, so each side must also show the plane above or below them.
+        armless = np.abs(patches.v - 0.38) > 0.24
+        sides = around & (patches.u < 0), around & (patches.u > 0)
+        both_sides = all(side.sum() >= 2 and (side & armless).any() for side in sides)
         if not both_sides or self._against_share(self._in_box) > 0.04:
             return 0.0
         figure = patches.prior > 0.2
         used = (figure | patches.beside) & (np.abs(nearer_m) < 0.4 + error_m) & (error_m < 0.3)
-        design = np.column_stack([patches.u, patches.v, np.ones_like(patches.u), figure])[used]
-        weighted = design.T / (error_m[used] ** 2 + (_TOLERANCE_M / 2) ** 2)
-        covariance = np.linalg.inv(weighted @ design + 1e-6 * np.eye(4))
-        measured_m = (covariance @ weighted @ nearer_m[used])[3]
-        odds = float(standoff_m * (standoff_m / 2 - max(measured_m, 0)) / covariance[3, 3])
+        measured = shape_depth(patches.u[used], patches.v[used], figure[used], nearer_m[used], error_m[used])
+        odds = odds_against(standoff_m, *measured)
         return odds if odds >= 2 else 0.0
 
     def doubt(self) -> str:
         """Why the figure cannot be called a picture, or nothing."""
         prior, v = self._patches.prior, self._patches.v
-        if self._before.sum() > 0.03 * (self._on & self._in_box).sum() + 1:
+        if self._patches.before_wall or self._before.sum() > 0.03 * (self._on & self._in_box).sum() + 1:
             return "something stands out before the flat surface"
         core = (prior > 0.75) & (v > _ZONES["chest"][0])
         if self._against_share(core) > 0.12:
@@ -71,8 +72,8 @@ class Coverage:
             return _OFF_PLANE
         for name, (top, bottom) in _ZONES.items():
             zone = (top <= v) & (v < bottom) & (prior > (0.1 if self.poster_odds else 0.3))
-            if (self._on & zone).sum() < max(1, 0.1 * zone.sum()):
-                return f"nothing flat was measured on the {name}"
+            if (self._on & zone).sum() < max(1, 0.1 * zone.sum()) or self._against_share(zone) > 0.7:
+                return f"too little of the {name} was seen to be flat"
         # The outline of a plain-clothed body is nearly flat, so a figure that stands free must be flat inside too.
         if not self.poster_odds and (self._on & core).sum() < 0.5 * core.sum():
             return TOO_PLAIN

@@ -14,6 +14,8 @@ _RELIEFS_M = np.array([0.001, 0.004, 0.007, 0.01, 0.014, 0.02, 0.028, 0.04, 0.05
 _STRAY_SPREAD_M = 0.15
 _STRAYS_BEHIND = 0.85
 _ROUNDS = 3
+# No simple shape fits a figure better than this.
+_ROUGHNESS_M = 0.015
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,19 @@ class ReliefProfile:
     def plane_under(self, most_m: float) -> Array:
         """The plane of the likeliest relief up to `most_m`."""
         return np.asarray(self.planes[np.argmax(self.log_likelihood[: np.searchsorted(_RELIEFS_M, most_m) + 1])])
+
+
+def shape_depth(u: Array, v: Array, shape: Array, nearer_m: Array, error_m: Array) -> tuple[float, float]:
+    """How many metres of a given shape the patches hold on top of a plane, and the standard error of that."""
+    design = np.column_stack([u, v, np.ones_like(u), shape])
+    weighted = design.T / (error_m**2 + _ROUGHNESS_M**2)
+    covariance = np.linalg.inv(weighted @ design + 1e-3 * np.eye(4))
+    return float((covariance @ weighted @ nearer_m)[3]), float(np.sqrt(covariance[3, 3]))
+
+
+def odds_against(depth_m: float, measured_m: float, error_m: float) -> float:
+    """The log-likelihood ratio of none of a shape to `depth_m` of it. A hollow counts as none."""
+    return depth_m * (depth_m / 2 - max(measured_m, 0)) / error_m**2
 
 
 def profile_relief(xy: Array, nearness_m: Array, error_m: Array, stray_share: Array) -> ReliefProfile:

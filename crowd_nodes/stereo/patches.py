@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +28,7 @@ class Patches(Matches):
     prior: Array
     beside: Array
     plane: Array
+    before_wall: bool = False
 
 
 def _layer_plane(figure: Figure) -> Array:
@@ -35,12 +37,30 @@ def _layer_plane(figure: Figure) -> Array:
     return weighted_planes(xy1, disparity, weight**2 / (1 + (residual / (residual.mean() + 0.05)) ** 2))
 
 
+def _fit(xy: Array, disparity: Array, error: Array, prior: Array, depth: float) -> Array:
+    return disparity_plane(xy, disparity, np.hypot(2 * error, max(0.1, depth / 20)), prior)
+
+
 def _refit(plane: Array, xy: Array, disparity: Array, error: Array, prior: Array, depth: float) -> Array | None:
     """The plane of the patches that lie within `depth` of the old one, if there are enough."""
     own = (error < MAX_ERROR) & (prior > 0.1) & (np.abs(disparity - with_ones(xy) @ plane) < depth)
     if own.sum() < MIN_PATCHES:
         return None
-    return disparity_plane(xy[own], disparity[own], np.hypot(2 * error[own], max(0.1, depth / 20)), prior[own])
+    return _fit(xy[own], disparity[own], error[own], prior[own], depth)
+
+
+def _off_the_wall(patches: Patches, depth: float) -> Patches:
+    """If the plane turns out to be a wall's, which had more texture than the figure before it, go to the figure."""
+    nearer = patches.disparity - with_ones(patches.xy) @ patches.plane
+    matched, clear = patches.error < MAX_ERROR, np.abs(nearer) > depth / 5 + 3 * patches.error
+    before = matched & clear & (nearer > 0) & (patches.prior > 0.1)
+    on_wall = matched & ~clear
+    sides = [(on_wall & patches.beside & side).sum() for side in (patches.u < 0, patches.u > 0)]
+    if min(sides) < 3 or before.sum() < max(MIN_PATCHES, 0.3 * (on_wall & (patches.prior > 0.5)).sum()):
+        return patches
+    prior = np.where(before, patches.prior, 0)
+    plane = _fit(patches.xy[before], patches.disparity[before], patches.error[before], prior[before], depth)
+    return dataclasses.replace(patches, prior=prior, plane=plane, before_wall=True)
 
 
 def match_patches(figure: Figure, depth: float) -> Patches | None:
@@ -66,10 +86,10 @@ def match_patches(figure: Figure, depth: float) -> Patches | None:
     disparity = np.where(aligner.compare(xy1 @ rough)[1] < 1.3 * unexplained, xy1 @ rough, disparity)
     for _ in range(2):
         disparity, _ = aligner.step(disparity)
-    matches = aligner.finish(disparity)
+    matches = aligner.finish(disparity, prior > 0.5)
     plane = _refit(rough, matches.xy, matches.disparity, matches.error, prior, depth)
     if plane is None:
         return None
     inner_u = np.abs(u) - aligner.half_width * crop.step_px[0] / (crop.box[2] - crop.box[0])
     beside = (inner_u > np.where(v < 0.12, 0.25, 0.52)) & (v < GROUND_FROM)
-    return Patches(**vars(matches), u=u, v=v, prior=prior, beside=beside, plane=plane)
+    return _off_the_wall(Patches(**vars(matches), u=u, v=v, prior=prior, beside=beside, plane=plane), depth)

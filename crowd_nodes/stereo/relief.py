@@ -11,11 +11,11 @@ from crowd_nodes.common.frame import Array
 from crowd_nodes.stereo.cloud import Cloud
 from crowd_nodes.stereo.coverage import TOO_PLAIN, Coverage
 from crowd_nodes.stereo.figure import LAYER_HALF_DEPTH_M, Crop, cut_out, find_figure, shrink_steps
-from crowd_nodes.stereo.flatness import ReliefProfile, profile_relief
+from crowd_nodes.stereo.flatness import ReliefProfile, odds_against, profile_relief, shape_depth
 from crowd_nodes.stereo.patches import MAX_ERROR, MIN_PATCHES, Patches, match_patches
 from crowd_nodes.stereo.plane import with_ones
 from crowd_nodes.stereo.rig import RectifiedRig
-from crowd_nodes.stereo.sighting import Evidence, Sighting
+from crowd_nodes.stereo.sighting import DECISIVE, Evidence, Sighting
 
 STATURE_M = 1.7
 # Root-mean-square distances from the best plane: of a print that sags by 2.4 cm across the figure; of a slim adult
@@ -23,6 +23,9 @@ STATURE_M = 1.7
 _PRINT_RELIEF_M = 0.007
 _BODY_RELIEF_M = 0.018
 _STANDOFF_RELIEF_M = 0.04
+# The middle of an adult's trunk stands at least this far before what lies this share of the box to either side.
+_TRUNK_BULGE_M = 0.05
+_TRUNK_HALF_WIDTH = 0.38
 # Resampling and compression bend the disparities of a true plane by this much with the best of cameras. Aliasing,
 # colour mosaics and lens errors add to it, and show in the rows too, though there only in part.
 _LEAST_SYSTEMATIC_PX = 0.05
@@ -34,6 +37,7 @@ _CLOSE_STATURE = (520, 400)
 _MIN_BOX_PX = (8, 24)
 _LEAST_DISPARITY_PX = 1.0
 _LARGEST_PICTURE_M = 4.0
+_TOO_FAR = "too far for this rig to resolve a body's relief"
 
 
 def usable_range_m(rig: RectifiedRig) -> tuple[float, float]:
@@ -59,8 +63,30 @@ def _profile(patches: Patches, nearer_m: Array, error_m: Array, px_m: float) -> 
     return profile_relief(patches.xy[own], nearer_m[own], error_m[own], strays)
 
 
+def _trunk_bulge(patches: Patches, nearer_m: Array, error_m: Array) -> tuple[float, float]:
+    """How far the middle of the trunk stands before its sides, and the standard error of that."""
+    u, v = patches.u, patches.v
+    trunk = (patches.error < MAX_ERROR) & (np.abs(v - 0.38) < 0.18) & (np.abs(u) < _TRUNK_HALF_WIDTH)
+    trunk &= np.abs(nearer_m) < 0.06 + 2 * error_m
+    return shape_depth(u[trunk], v[trunk], -((u[trunk] / _TRUNK_HALF_WIDTH) ** 2), nearer_m[trunk], error_m[trunk])
+
+
+def _odds_of_flat(profile: ReliefProfile, poster_odds: float, print_m: float, size: float) -> float:
+    def odds_under(relief_m: float) -> float:
+        return -profile.odds_over(min(print_m, 0.7 * size * relief_m), size * relief_m)
+
+    alone = odds_under(_BODY_RELIEF_M)
+    if not poster_odds:
+        return alone
+    # Level surroundings settle what the figure alone leaves open, but do not outvote it.
+    return max(alone, min(poster_odds + odds_under(_STANDOFF_RELIEF_M), 1.5 * DECISIVE) + min(alone, 0))
+
+
 def _weigh(rig: RectifiedRig, crop: Crop, patches: Patches, depth_m: float) -> tuple[Evidence, float]:
     """The evidence of a figure's patches, and its relief."""
+    width_m, height_m = (crop.box[2:] - crop.box[:2]) * depth_m / rig.focal_px
+    if height_m > _LARGEST_PICTURE_M:
+        return Evidence(doubt="what matches lies far behind a person of this size"), math.nan
     image_px_m = rig.focal_px * rig.baseline_m / depth_m**2
     px_m = image_px_m / crop.step_px[0]
     nearer_m = (patches.disparity - with_ones(patches.xy) @ patches.plane) / px_m
@@ -72,17 +98,21 @@ def _weigh(rig: RectifiedRig, crop: Crop, patches: Patches, depth_m: float) -> t
     slant = min(math.hypot(1, patches.plane[0] * depth_m / rig.baseline_m), 2.0)
     systematic_px = min(_SYSTEMATIC_PER_ROW_SCATTER * patches.row_scatter, _MOST_SYSTEMATIC_PX)
     print_m = math.hypot(_PRINT_RELIEF_M * slant, max(systematic_px, _LEAST_SYSTEMATIC_PX) / image_px_m)
-    width_m, height_m = (crop.box[2:] - crop.box[:2]) * depth_m / rig.focal_px
     # A child has less relief, and so has everything if the calibration's baseline is too short.
-    size = min(max(height_m, 2 * width_m) / STATURE_M, 1.0)
+    size = min(float(max(height_m, 2 * width_m)) / STATURE_M, 1.0)
     coverage = Coverage(patches, nearer_m - with_ones(patches.xy) @ profile.plane_under(0.01), error_m, size, slant)
-    body_m = size * (_STANDOFF_RELIEF_M if coverage.poster_odds else _BODY_RELIEF_M * math.sqrt(slant))
-    if height_m > _LARGEST_PICTURE_M:
-        return Evidence(doubt="what matches lies far behind a person of this size"), profile.relief_m
-    too_far = body_m * image_px_m < 0.6 * _LEAST_SYSTEMATIC_PX
-    doubt = "too far for this rig to resolve a body's relief" if too_far else coverage.doubt()
-    for_flat = coverage.poster_odds - profile.odds_over(min(print_m, 0.7 * body_m), body_m)
-    return Evidence(profile.odds_over(print_m, print_m), for_flat, doubt), profile.relief_m
+    sought_px = size * (_STANDOFF_RELIEF_M if coverage.poster_odds else _BODY_RELIEF_M) * image_px_m
+    # The flattest people face the camera and stand still, and just those show the roundest trunk.
+    bulge_m, bulge_error_m = _trunk_bulge(patches, nearer_m, error_m)
+    no_bulge = min(odds_against(_TRUNK_BULGE_M * size, bulge_m, bulge_error_m), DECISIVE / 3)
+    # A parabola's depth is 3.4 times its root mean square.
+    bulges = max((bulge_m - 3.4 * print_m) / bulge_error_m, 0) ** 2 / 2
+    evidence = Evidence(
+        for_relief=profile.odds_over(print_m, print_m) + bulges,
+        for_flat=_odds_of_flat(profile, coverage.poster_odds, print_m, size) + no_bulge,
+        doubt=_TOO_FAR if sought_px < 0.6 * _LEAST_SYSTEMATIC_PX else coverage.doubt(),
+    )
+    return evidence, profile.relief_m
 
 
 def _look(rig: RectifiedRig, left: Array, crop: Crop) -> Sighting:
@@ -95,6 +125,8 @@ def _look(rig: RectifiedRig, left: Array, crop: Crop) -> Sighting:
     depth_m = float(rig.depth_m(disparity_px))
     px_m = rig.focal_px * rig.baseline_m / depth_m**2 / crop.step_px[0]
     patches = match_patches(figure, max(LAYER_HALF_DEPTH_M * px_m, 0.7))
+    if patches and patches.before_wall:
+        disparity_px = float(crop.image_disparity_px(np.median(patches.disparity[patches.prior > 0])))
     if patches is None and not 1.0 < (box[3] - box[1]) * depth_m / rig.focal_px < 2.5:
         # Neither the patches nor the size that it implies bear the coarse match out, so it gives no distance.
         return Sighting("not found in the right image")

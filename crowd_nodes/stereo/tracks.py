@@ -21,9 +21,11 @@ _LIFETIME_S = 1.0
 _NOMINAL_PERIOD_S = 0.1
 _REACH_M = 0.4
 _SPEED_M_S = 3.0
-# Successive pairs share their systematic errors, so a whole track is worth no more than four of them.
 _MEMORY = 0.75
-_LEAST_OWN_EVIDENCE = 2.0
+# A print's errors and a body's pose persist from pair to pair, so only the evidence beyond theirs adds up.
+_PERSISTENT_RELIEF = 0.5
+_PERSISTENT_FLATNESS = 4.0
+_LEAST_OWN_EVIDENCE = 3.0
 _LEAST_LIKENESS = 0.85
 _PICTURE_SPEED_M_S = 0.5
 
@@ -38,6 +40,10 @@ def _looks(left: Array, box: Array) -> Array:
     tiny = cv2.resize(sampled, (6, 16), interpolation=cv2.INTER_AREA).astype(np.float64)
     tiny = (tiny - tiny.mean(axis=(0, 1))).ravel()
     return np.asarray(tiny / max(float(np.linalg.norm(tiny)), 1e-6))
+
+
+def _remember(earlier: float, new: float) -> float:
+    return max(_MEMORY * (earlier + min(new, DECISIVE)), 0.0)
 
 
 @dataclass(eq=False)
@@ -67,12 +73,13 @@ class _Track:
             self.for_flat = 0.0
         if own.for_relief < 0:
             self.for_relief = 0.0
+        summed = own
         # A repeated pair says nothing new.
         if own != self.last:
-            self.for_flat = _MEMORY * self.for_flat + (0.0 if own.doubt else max(own.for_flat, 0.0))
-            self.for_relief = _MEMORY * self.for_relief + max(own.for_relief, 0.0)
+            summed = Evidence(own.for_relief + self.for_relief, own.for_flat + self.for_flat, own.doubt)
+            self.for_relief = _remember(self.for_relief, own.for_relief - _PERSISTENT_RELIEF)
+            self.for_flat = 0.0 if own.doubt else _remember(self.for_flat, own.for_flat - _PERSISTENT_FLATNESS)
         self.looks, self.last = looks, own
-        summed = Evidence(max(self.for_relief, own.for_relief), max(self.for_flat, own.for_flat), own.doubt)
         verdict, reason = summed.decide()
         if verdict != sighting.verdict:
             reason += ", over several pairs"

@@ -109,6 +109,10 @@ class Body:
         signs = np.array([[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [0, 0, 1], [0, 0, -1]])
         return np.vstack([part.centre_m + signs * part.reach_m for part in self.parts])
 
+    def oversampling(self, height_px: float) -> int:
+        # A stepped outline would put false disparities on its edges.
+        return int(np.clip(1600 // max(height_px, 1), 1, 4))
+
     def photograph(self, width_m: float, height_m: float, density_px_m: float) -> Array:
         """A life-size BGRA picture, taken from far away."""
         width, height = round(width_m * density_px_m), round(height_m * density_px_m)

@@ -57,13 +57,11 @@ class Thing(Protocol):
     def outline_m(self) -> Array:
         """Points in its own frame whose picture encloses the thing's."""
 
+    def oversampling(self, height_px: float) -> int:
+        """How many rays each way a pixel needs when the thing looks this tall."""
+
     def shade(self, rays: Rays) -> Array:
         """BGRA for each ray, with the colour multiplied by the alpha."""
-
-
-def oversampling(height_px: float) -> int:
-    """Small things get more rays a pixel: a stepped outline would put false disparities on their edges."""
-    return 3 if height_px < 130 else 2 if height_px < 600 else 1
 
 
 @dataclass(frozen=True)
@@ -110,7 +108,7 @@ class Eye:
         x1, y1, x2, y2 = (int(value) for value in self.clipped(box + np.array([-2, -2, 3, 3])))
         if x2 <= x1 or y2 <= y1:
             return
-        layer = self.look(thing, (x1, y1, x2, y2), oversampling(box[3] - box[1]))
+        layer = self.look(thing, (x1, y1, x2, y2), thing.oversampling(box[3] - box[1]))
         clear = cv2.cvtColor(255 - layer[..., 3], cv2.COLOR_GRAY2BGR)
         behind = cv2.multiply(canvas[y1:y2, x1:x2], clear, scale=1 / 255)
         canvas[y1:y2, x1:x2] = cv2.add(behind, cv2.cvtColor(layer, cv2.COLOR_BGRA2BGR))

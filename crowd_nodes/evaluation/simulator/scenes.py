@@ -12,7 +12,7 @@ import numpy as np
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import setting
 from crowd_nodes.evaluation.simulator.exhibits import BACKINGS, OCCLUDERS, PRINTS, Case, build_exhibit
-from crowd_nodes.evaluation.simulator.optics import Place, oversampling
+from crowd_nodes.evaluation.simulator.optics import Place
 from crowd_nodes.evaluation.simulator.render import RenderedPair, SensorSettings, Yard, render_pair
 from crowd_nodes.stereo.rig import RectifiedRig
 
@@ -21,7 +21,7 @@ _HALF_LANE_M = 0.55
 
 @dataclass(frozen=True)
 class SceneSettings(SensorSettings):
-    targets: int = setting(40, "How many people and prints to render; a pair holds as many as fit.", 1, 1_000_000)
+    targets: int = setting(40, "How many people and prints to render; a pair holds as many as fit.", 1, 100_000)
     seed: int = setting(0, "The same seed gives the same scenes.", 0, 2**31 - 1)
     near: float = setting(2.0, "Least distance, in metres.", 1, 200)
     far: float = setting(12.0, "Greatest distance, in metres.", 1, 200)
@@ -87,11 +87,17 @@ def render_cases(
     while waiting:
         exhibits = []
         for case, place in _line_up(rig, waiting):
-            density_px_m = rig.focal_px / place.z_m
             # Textures hold somewhat finer detail than the pixels do, as real cloth does.
-            density_px_m *= min(1.5, oversampling(2 * density_px_m))
+            density_px_m = 1.5 * rig.focal_px / place.z_m
             exhibits.append(build_exhibit(case, place, random, max(density_px_m, 10)))
         yield render_pair(rig, Yard.random(random, farthest_m + random.uniform(2, 15)), exhibits, sensor, random)
+
+
+def count_pairs(rig: RectifiedRig, settings: SceneSettings) -> int:
+    waiting, count = deque(draw_cases(settings)), 0
+    while _line_up(rig, waiting):
+        count += 1
+    return count
 
 
 def render_scenes(rig: RectifiedRig, settings: SceneSettings) -> Iterator[RenderedPair]:

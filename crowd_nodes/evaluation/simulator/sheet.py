@@ -32,6 +32,9 @@ class Sheet:
         sides = (-self.width_m / 2, self.width_m / 2), (-self.lift_m, -self.lift_m - self.height_m), (-reach_m, reach_m)
         return np.stack(np.meshgrid(*sides), axis=-1).reshape(-1, 3)
 
+    def oversampling(self, height_px: float) -> int:
+        return 2 if height_px < 1.2 * len(self.picture) else 1
+
     def _texels(self, rays: Rays, depth_m: Array) -> tuple[Array, Array]:
         """The picture's column and row where each ray reaches `depth_m` (one a column, or one a ray)."""
         rows, columns = self.picture.shape[:2]

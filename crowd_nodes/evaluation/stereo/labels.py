@@ -15,6 +15,7 @@ from crowd_nodes.common.frame import Array
 from crowd_nodes.evaluation.labels.table import Row, read_table
 
 COLUMNS = ("name", "x1", "y1", "x2", "y2", "label", "distance_m", "case")
+LABELS_NAME = "labels.csv"
 _REQUIRED = COLUMNS[:6]
 # The paper writes its labels as 1 and -1.
 _IS_REAL = {"real": True, "1": True, "pseudo": False, "-1": False}

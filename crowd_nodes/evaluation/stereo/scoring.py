@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -71,11 +72,11 @@ class VerdictScore:
         ]
 
     def confusion(self) -> list[list[object]]:
-        """Rows of a distance band, the label, and the counts of OUTCOMES. Unlabelled distances are the measured ones."""
+        """Rows of a distance band, the label, and the counts of OUTCOMES. A missing distance is the measured one."""
         distance_m = np.where(np.isnan(self.true_distance_m), self.distance_m, self.true_distance_m)
         bands = {
             f"{near}-{far} m" if far < math.inf else f"over {near} m": (near < distance_m) & (distance_m <= far)
-            for near, far in zip(_BAND_EDGES_M, _BAND_EDGES_M[1:], strict=False)
+            for near, far in itertools.pairwise(_BAND_EDGES_M)
         }
         return self._rows({**bands, "not ranged": np.isnan(distance_m)})
 

@@ -1,0 +1,44 @@
+"""`crowd-nodes eval stereo`."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crowd_nodes.cli.labelled_pairs import Calib, Labels, Left, Right
+from crowd_nodes.cli.options import with_settings
+from crowd_nodes.cli.verify import MoreCalib, calibration_files
+from crowd_nodes.evaluation.stereo.pairs import LabelledPairs
+from crowd_nodes.evaluation.stereo.trial import DISTANCE_HEADER, Trial, TrialSettings
+from crowd_nodes.media.output import prepare_output
+from crowd_nodes.media.progress import with_progress
+
+
+@with_settings
+def command(
+    labels: Labels,
+    settings: TrialSettings,
+    left: Left = "",
+    right: Right = "",
+    calib: Calib = None,
+    more_calib: MoreCalib = None,
+    out: Annotated[Path | None, typer.Option(help="A folder for scores.json and report.html.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the results in that folder.")] = False,
+) -> None:
+    """Score the verdicts on labelled stereo pairs, overall and by distance."""
+    pairs = LabelledPairs(labels, left, right, calibration_files(calib, more_calib), settings)
+    if out:
+        prepare_output(out, overwrite)
+    trial = Trial(settings)
+    for pair in with_progress(pairs, "verifying"):
+        trial.add(pair)
+    score = trial.score()
+    for name, value in score.summary().items():
+        typer.echo(f"{name:<30} {'-' if math.isnan(value) else round(value, 2)}")
+    for row in (DISTANCE_HEADER, *score.confusion()):
+        typer.echo("{:<11} {:<7} {:>6} {:>6} {:>7} {:>6}".format(*row))
+    for note in trial.fault_notes():
+        typer.echo(note, err=True)
+    if out:
+        trial.write(out, str(labels))
