@@ -47,9 +47,10 @@ class Rule:
             if str(value).lower() not in self.choices:
                 raise InputError(f"{name} must be one of {', '.join(self.choices)}, not {value!r}")
             return str(value).lower()
-        if isinstance(value, int | float) and not (self.optional and math.isnan(value)):
-            if not (math.isfinite(value) and self.minimum <= value <= self.maximum):
-                raise InputError(f"{name} must be from {self.minimum:g} to {self.maximum:g}, not {value:g}")
+        if not isinstance(value, int | float) or (self.optional and math.isnan(value)):
+            return value
+        if abs(value) == math.inf or not self.minimum <= value <= self.maximum:
+            raise InputError(f"{name} must be from {self.minimum:g} to {self.maximum:g}, not {value}")
         return value
 
 

@@ -40,7 +40,7 @@ class Model:
     run: Callable[[Array], list[Array]]
 
     def run_padded(self, image: Array) -> list[Array]:
-        """The outputs for one image of any size. It is padded at the right and the bottom, so pixels keep their place."""
+        """The outputs for one image of any size. Padding goes right and below, so pixels keep their place."""
         bottom, right = (-side % SIDE_MULTIPLE_PX for side in image.shape[:2])
         padded = cv2.copyMakeBorder(image, 0, bottom, 0, right, cv2.BORDER_CONSTANT, value=(PAD_GREY,) * 3)
         outputs = [output[0] for output in self.run(padded[None])]

@@ -14,6 +14,7 @@ FORMAT_VERSION = 1
 INPUT_CONVENTION = "uint8, 1 x height x width x 3, BGR, sides multiples of 32"
 SIDE_MULTIPLE_PX = 32
 PAD_GREY = 114
+_LEAST_DECODING = {"points": {"spacing_px": 1, "merge_radius_px": 0}, "boxes": {"long_side_px": 1, "short_side_px": 1}}
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class ModelInfo:
             info = cls(**values)
             if not 0 <= info.threshold <= 1:
                 raise ValueError(f"its threshold is {info.threshold}")
+            if not all(info.decoding[key] >= least for key, least in _LEAST_DECODING[info.task].items()):
+                raise ValueError(f"its decoding is {info.decoding}")
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{name}: its metadata is damaged: {error}") from error
         return info

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 MOMENTUM = 0.92
+ITERATIONS = 3  # the usual five cost a quarter of a step of the detector on a CPU
 # A quintic whose iteration drives every singular value to about 1 (Jordan et al. 2024).
 _QUINTIC = (3.4445, -4.775, 2.0315)
 
@@ -36,8 +37,12 @@ def _orthogonal(matrix: Tensor) -> Tensor:
     if len(matrix) > matrix.shape[1]:
         return _orthogonal(matrix.T).T
     matrix = matrix / (matrix.norm() + 1e-7)
-    for _ in range(5):
-        gram = matrix @ matrix.T
+    gram = matrix @ matrix.T
+    # This bounds the largest singular value more tightly than the matrix's own norm, which saves iterations.
+    bound = 1.01 * gram.norm() + 1e-7
+    matrix, gram = matrix / bound.sqrt(), gram / bound
+    for iteration in range(ITERATIONS):
+        gram = matrix @ matrix.T if iteration else gram
         blend = torch.addmm(gram, gram, gram, beta=_QUINTIC[1], alpha=_QUINTIC[2])
         matrix = torch.addmm(matrix, blend, matrix, beta=_QUINTIC[0])
     return matrix

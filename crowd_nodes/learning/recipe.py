@@ -67,9 +67,16 @@ def read_recipe(name: str) -> Recipe:
         sets = [SetSettings(**_known(entry, SetSettings.rules())) for entry in document.get("sets") or ()]
         for entry in sets:
             re.compile(entry.skip), re.compile(entry.validate)
-        return Recipe({str(key).lower(): value for key, value in (document.get("settings") or {}).items()}, sets)
+        return Recipe(
+            {str(key).lower(): _number(value) for key, value in (document.get("settings") or {}).items()}, sets
+        )
     except (yaml.YAMLError, re.error, InputError, AttributeError, TypeError) as error:
         raise InputError(f"{path}: not a recipe: {error}") from error
+
+
+def _number(value: Any) -> Any:
+    """YAML 1.1 takes 1e-3 for text."""
+    return float(value) if isinstance(value, str) and re.fullmatch(r"\d+\.?\d*e[-+]?\d+", value.lower()) else value
 
 
 def _known(mapping: dict[Any, Any], keys: Any) -> dict[str, Any]:
@@ -116,7 +123,7 @@ def _split(entry: SetSettings, path: Path) -> DataSet:
 
 
 def _hold_out_end(one: DataSet) -> DataSet:
-    """A run of images, not a random few, whose neighbours in a video would be trained on; of DroneCrowd, whole clips."""
+    """A run of images, as a random few would have their video neighbours trained on; of DroneCrowd, whole clips."""
     samples = one.training
     cut = max(len(samples) - max(round(HELD_OUT_SHARE * len(samples)), 1), 1)
     clips = [(clip_and_frame(sample.image) or (None,))[0] for sample in samples]

@@ -62,6 +62,7 @@ def train(request: Request, machine: MachineSettings, say: Callable[[str], None]
     credited = [*(start.info.training_data if start else ()), *(one.credit for one in sets if one.training)]
     info = dataclasses.replace(task.info, training_data=list(dict.fromkeys(credited)), licence=settings.licence)
     identity = {"task": request.task, **dataclasses.asdict(settings), "init": request.init, "data": _fingerprint(sets)}
+    del identity["steps"], identity["validate_every"]  # a run may be lengthened, or cut short
     Trainer(task, info, settings, machine, request.out, identity, start.weights if start else None).run(say)
 
 

@@ -14,7 +14,7 @@ from crowd_nodes.stereo.verifier import Verifier, VerifierSettings
 
 
 def time_pairs(scene: Path, fps: float, settings: StereoSettings) -> Figures:
-    """The default pipeline from decoded pair to verdicts, then its stages, and the paper's matching on the same boxes."""
+    """The default pipeline from pair to verdicts, then its stages, and the paper's matching on the same boxes."""
     source = open_pairs(str(scene / "left"), str(scene / "right"), settings, fps)
     rectifiers = rectifiers_for(source, [scene / "left.yaml", scene / "right.yaml"], settings)
     pairs: list[StereoFrame] = [pair for pair, _ in zip(source, range(16), strict=False)]

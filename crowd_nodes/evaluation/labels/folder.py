@@ -28,10 +28,7 @@ def read_labels(path: Path) -> list[Sample]:
     """Every labelled image under a folder, or every image that a COCO JSON or `name,x,y` table names."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
-    if path.is_dir():
-        samples = _read_folder(path)
-    else:
-        samples = _read_whole_set(path, None) or []
+    samples = _read_folder(path) if path.is_dir() else _read_whole_set(path, None)
     if not samples:
         raise InputError(f"{path}: no labelled images; see docs/training.md for the formats")
     return sorted(samples, key=lambda sample: natural_key(str(sample.image)))
@@ -88,7 +85,7 @@ def _read_folder(root: Path) -> list[Sample]:
             unlabelled.append(image)
     if not samples:
         whole_sets = [path for path in files if path.suffix.lower() in (".json", ".csv", ".tsv")]
-        found = (sample for path in whole_sets for sample in _read_whole_set(path, images) or ())
+        found = (sample for path in whole_sets for sample in _read_whole_set(path, images))
         return list({sample.image: sample for sample in found}.values())
     # YOLO's convention: in a folder of labelled images, one with no file in `labels` has nobody in it.
     if any("labels" in map(str.lower, path.parts) and path.suffix.lower() == ".txt" for path in used):
@@ -105,13 +102,8 @@ def _read_one(label: Path, image: Path, yolo_classes: frozenset[int] | None) -> 
     return text_formats.read_rows(label, image, yolo_classes)
 
 
-def _read_whole_set(path: Path, images: list[Path] | None) -> list[Sample] | None:
+def _read_whole_set(path: Path, images: list[Path] | None) -> list[Sample]:
     """Images are looked for where the file says, then by name among `images`, or else around the file."""
-    if path.suffix.lower() == ".json":
-        named = structured_formats.read_coco(path)
-    else:
-        table = text_formats.read_named_points(path)
-        named = None if table is None else [Sample.of_points(Path(name), points) for name, points in table.items()]
 
     @functools.cache
     def index() -> dict[str, list[Path]]:
@@ -128,7 +120,12 @@ def _read_whole_set(path: Path, images: list[Path] | None) -> list[Sample] | Non
             raise InputError(f"{path}: names the image {name}, which is not there")
         return _nearest(candidates, path)
 
-    return None if named is None else [dataclasses.replace(sample, image=locate(sample.image)) for sample in named]
+    if path.suffix.lower() == ".json":
+        return [dataclasses.replace(one, image=locate(one.image)) for one in structured_formats.read_coco(path)]
+    points = defaultdict(list)
+    for name, rows in text_formats.read_named_points(path).items():
+        points[locate(Path(name))] += rows  # one image may be spelled in several ways
+    return [Sample.of_points(image, rows) for image, rows in points.items()]
 
 
 def _yolo_person_classes(files: list[Path]) -> frozenset[int] | None:

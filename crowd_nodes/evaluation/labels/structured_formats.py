@@ -57,12 +57,12 @@ def read_voc(path: Path, image: Path) -> Sample:
         return Sample.of_boxes(image, _finite(people, 4) - (1, 1, 0, 0), _finite(ignored, 4) - (1, 1, 0, 0))
 
 
-def read_coco(path: Path) -> list[Sample] | None:
-    """Samples whose `image` is the name in the file; None if this JSON is not COCO's. Crowds are ignored regions."""
+def read_coco(path: Path) -> list[Sample]:
+    """Samples whose `image` is the name in the file; none if this JSON is not COCO's. Crowds are ignored regions."""
     with _parsing(path, "COCO"):
         document = json.loads(read_text(path))
         if not isinstance(document, dict) or not {"images", "categories"} <= set(document):
-            return None
+            return []
         names = {category["id"]: category["name"].strip().lower() for category in document["categories"]}
         person_classes(names, str(path))
         people, ignored = defaultdict(list), defaultdict(list)

@@ -26,14 +26,14 @@ def read_rows(path: Path, image: Path, person_classes: frozenset[int] | None) ->
     if "pascal annotation version" in text[:100].lower():
         return Sample.of_boxes(image, np.array(_PENN_FUDAN_BOX.findall(text), float).reshape(-1, 4) - (1, 1, 0, 0))
     table = read_table(path)
-    columns = point_columns(table)
+    columns, rows = _under_header(table)
+    if columns and not {"w", "width"} & set(columns):
+        return Sample.of_points(image, [row.numbers(columns["x"], columns["y"]) for row in rows])
     if not table.rows:
-        if table.headings and columns is None:
+        if table.headings and not columns:
             raise table.headings[0].fault("no numbers, and no header that names x and y")
         return Sample.of_boxes(image, ())
     first = table.rows[0]
-    if columns is not None and not {"w", "width"} & set(columns):
-        return Sample.of_points(image, [row.numbers(columns["x"], columns["y"]) for row in table.rows])
     if len(first.cells) == 2:
         return _bare_points(image, table.rows)
     if len(first.cells) >= 15 and math.isnan(number(first.cells[0])):
@@ -45,25 +45,27 @@ def read_rows(path: Path, image: Path, person_classes: frozenset[int] | None) ->
     raise first.fault(f"{len(first.cells)} columns match no format: x,y has 2, YOLO 5, VisDrone 8 and KITTI 15")
 
 
-def point_columns(table: Table) -> dict[str, int] | None:
-    """Column numbers by lower-case name, if a header names x and y."""
-    for heading in reversed(table.headings):
-        columns = {cell.lower(): column for column, cell in enumerate(heading.cells)}
+def _under_header(table: Table) -> tuple[dict[str, int], list[Row]]:
+    """Column numbers by lower-case name, and every row below; both empty unless a header names x and y."""
+    for place, header in enumerate(table.headings):
+        columns = {cell.lower(): column for column, cell in enumerate(header.cells)}
         if {"x", "y"} <= set(columns):
-            return columns
-    return None
+            rows = table.headings[place + 1 :] + table.rows
+            for row in rows:
+                if len(row.cells) > len(header.cells):
+                    raise row.fault(f"{len(row.cells)} values under a header of {len(header.cells)}")
+            return columns, rows
+    return {}, []
 
 
-def read_named_points(path: Path) -> dict[str, list[list[float]]] | None:
-    """A whole set's `name,x,y` table; None if it is no such table. A row with a name alone is an empty image."""
-    table = read_table(path)
-    columns = point_columns(table)
-    name = next((columns[key] for key in _NAME_COLUMNS if key in columns), None) if columns else None
-    if columns is None or name is None:
-        return None
-    header = max(row.line for row in table.headings if "x" in map(str.lower, row.cells))
+def read_named_points(path: Path) -> dict[str, list[list[float]]]:
+    """A whole set's `name,x,y` table; empty for any other table. A row with a name alone is an empty image."""
+    columns, rows = _under_header(read_table(path))
+    name = next((columns[key] for key in _NAME_COLUMNS if key in columns), None)
+    if name is None:
+        return {}
     points: dict[str, list[list[float]]] = defaultdict(list)
-    for row in (row for row in table.headings + table.rows if row.line > header):
+    for row in rows:
         if name >= len(row.cells) or not row.cells[name]:
             raise row.fault("no image name")
         labelled = any(row.cells[columns[axis] : columns[axis] + 1] not in ([], [""]) for axis in "xy")

@@ -87,7 +87,9 @@ def _places(image: Array, heads: Array, px_per_m: float, random: np.random.Gener
 def _stamp(layer: Array, sprite: Array, linear: Array, anchor_xy: Array, target_xy: Array) -> None:
     """Lay a warped sprite, whose last channel is its opacity, over `layer`. Drawn at twice the size, then halved."""
     left, top, width, height = cv2.boundingRect(sprite if sprite.ndim == 2 else sprite[..., 3].copy())
-    outline = (np.array([[0, 0], [width, 0], [0, height], [width, height]]) + (left, top) - anchor_xy) @ linear.T
+    outline = (
+        np.array([[0, 0], [width, 0], [0, height], [width, height]]) + np.array([left, top]) - anchor_xy
+    ) @ linear.T
     low = np.maximum(outline.min(axis=0) + target_xy - 1, 0).astype(int)
     high = np.minimum(outline.max(axis=0) + target_xy + 2, layer.shape[1::-1]).astype(int)
     if (high <= low).any():

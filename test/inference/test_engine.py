@@ -1,0 +1,46 @@
+import json
+
+import onnx
+import onnxruntime
+import pytest
+
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.crowd.localizer import Localizer, LocalizerSettings
+from crowd_nodes.inference.info import METADATA_KEY
+from support.dots import write_dot_model
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(None, "no such file"), (b"", "not a usable ONNX"), (b"PK\x03\x04 a pickle", "not a usable")]
+)
+def test_a_file_that_is_no_model(tmp_path, content, cause):
+    if content is not None:
+        (tmp_path / "m.onnx").write_bytes(content)
+    with pytest.raises(InputError, match=f"m.onnx: {cause}"):
+        Localizer(LocalizerSettings(model=str(tmp_path / "m.onnx")))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (None, "not a crowd_nodes model"),
+        ({"format_version": 99, "novelty": 1}, "needs a newer crowd_nodes"),
+        ({"threshold": 7}, "metadata is damaged"),
+        ({"decoding": {}}, "metadata is damaged"),
+        ({"task": "boxes", "decoding": {"long_side_px": 640, "short_side_px": 320}}, "this model gives boxes"),
+    ],
+)
+def test_a_model_of_another_kind(tmp_path, change, cause):
+    path = write_dot_model(tmp_path / "m.onnx")
+    model = onnx.load(path)
+    info = json.loads(model.metadata_props[0].value)
+    onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(info | change)} if change else {})
+    onnx.save(model, path)
+    with pytest.raises(InputError, match=cause):
+        Localizer(LocalizerSettings(model=path))
+
+
+@pytest.mark.skipif("CUDAExecutionProvider" in onnxruntime.get_available_providers(), reason="CUDA is installed")
+def test_a_missing_engine_is_refused_and_not_replaced(tmp_path):
+    with pytest.raises(InputError, match="onnxruntime-gpu"):
+        Localizer(LocalizerSettings(model=write_dot_model(tmp_path / "m.onnx"), engine="cuda"))

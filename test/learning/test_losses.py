@@ -1,0 +1,59 @@
+import math
+
+import numpy as np
+import pytest
+
+torch = pytest.importorskip("torch")
+
+from crowd_nodes.learning.box_loss import BoxLoss
+from crowd_nodes.learning.data.box_crops import BoxCrop
+from crowd_nodes.learning.data.point_crops import PointCrop
+from crowd_nodes.learning.pdnet import PdnetOutput
+from crowd_nodes.learning.point_loss import match, point_loss, ssim
+from crowd_nodes.learning.recipe import read_recipe
+from crowd_nodes.learning.settings import PointTraining, YoloDesign
+from crowd_nodes.learning.yolo import Yolo
+
+PAPER = PointTraining(**read_recipe("paper").settings)
+
+
+def loss_of_four_even_cells(points, known=1):
+    """Reference points at (4, 4), (12, 4), (4, 12) and (12, 12), each with confidence 0.5 and no offset."""
+    crop = PointCrop(
+        np.zeros((16, 16, 3)), np.array(points, np.float32).reshape(-1, 2), np.full((16, 16), known, np.uint8), None
+    )
+    return point_loss(PdnetOutput(torch.zeros(1, 2, 2), torch.zeros(1, 2, 2, 2), {}), [crop], PAPER).item()
+
+
+def test_the_papers_loss_by_hand():
+    focal = 0.5**2 * math.log(2)
+    assert loss_of_four_even_cells([(5, 6)]) == pytest.approx((0.65 + 3 * 0.35) * focal + 0.0002 * 5)
+    assert loss_of_four_even_cells([]) == pytest.approx(4 * 0.35 * focal)
+    assert loss_of_four_even_cells([], known=0) == 0
+
+
+def test_matching_is_one_to_one_and_weighs_confidence():
+    proposed, heads = torch.tensor([[0.0, 0], [3, 0], [9, 0]]), torch.tensor([[1.0, 0], [-1, 0]])
+    confidence = torch.tensor([0.5, 0.1, 0.9])
+    assert match(proposed, confidence, heads, PAPER)[1].tolist() == [1, 0]
+    assert match(proposed, confidence, heads, PointTraining())[1].tolist() == [2, 0]
+
+
+def test_ssim_is_one_for_equal_maps_only():
+    maps = torch.rand(2, 1, 24, 24, generator=torch.manual_seed(0))
+    assert ssim(maps, maps).item() == pytest.approx(1)
+    assert ssim(maps, maps.roll(1, 3)).item() < 0.6 < ssim(maps, 0.9 * maps).item() < 1
+
+
+def test_the_detector_can_learn_people_of_every_size_and_ignores_what_it_is_told_to():
+    torch.manual_seed(0)
+    people = np.array([(10, 10, 16, 26), (40, 20, 70, 100), (90, 5, 190, 190)], np.float32)
+    crop = BoxCrop(np.zeros((192, 192, 3), np.uint8), people, np.array([(0, 130, 60, 192)], np.float32))
+    boxes, logit = Yolo(YoloDesign())(torch.zeros(2, 192, 192, 3, dtype=torch.uint8))
+    boxes, logit = boxes[:1].detach().requires_grad_(), logit[:1].detach().requires_grad_()
+    BoxLoss(192)((boxes, logit), [crop]).backward()
+    middles = ((boxes[0, :, :2] + boxes[0, :, 2:]) / 2).detach().numpy()
+    raised = middles[logit.grad[0] < 0]
+    assert all(((raised > box[:2] - 4) & (raised < box[2:] + 4)).all(axis=1).any() for box in people)
+    assert not logit.grad[0][(middles[:, 0] < 55) & (middles[:, 1] > 135)].any()
+    assert (logit.grad[0][(middles[:, 0] < 25) & (abs(middles[:, 1] - 90) < 30)] > 0).all()
