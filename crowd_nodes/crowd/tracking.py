@@ -22,11 +22,14 @@ _TENTATIVE_MISSES = 2
 _BRIDGE_S = 0.5  # how long an unseen track is still reported
 _TAIL = 4.0  # degrees of freedom of the Student t that scores a match: people do swerve
 _GAIN = 9.0  # of a perfect match over no match; this and the penalties are log-likelihoods
+_USUAL_ROOM = 3000.0  # image area for each person, over the noise's variance
+_BORDER_PX = 200
+_MAX_SPARSE_BONUS = 4.0
 _TENTATIVE_PENALTY = 2.0
 _MISS_PENALTY = 0.1
 _WEAK_PENALTY = 3.0
 _FIRST_NOISE_PX = 2.5
-_NOISE_RANGE_PX = (1.5, 30.0)
+_NOISE_RANGE_PX = (2.0, 30.0)
 _RAYLEIGH_MEDIAN = 1.177
 _USUAL_STEP_S = 0.04
 _MAX_ID = 2**31
@@ -66,12 +69,13 @@ class Tracker:
             states.xy += self._common_shift(points.xy)
         else:
             states.warp(motion)
-        rows, columns = self._match(np.arange(len(states)), points.xy, _GAIN)
+        gain = self._best_gain(points.xy)
+        rows, columns = self._match(np.arange(len(states)), points.xy, gain)
         self._learn_noise(rows, points.xy[columns])
         states.correct(rows, points.xy[columns], points.score[columns])
         states.hits[rows] += 1
         states.doubted_s[rows] = 0
-        self._continue_with(weak)
+        self._continue_with(weak, gain - _WEAK_PENALTY)
         return self._outcome(points, rows, columns, measured=timed and motion is not None)
 
     def _outcome(self, points: Points, rows: Array, columns: Array, measured: bool) -> Tracked:
@@ -106,6 +110,13 @@ class Tracker:
         _, nearest = KDTree(xy).query(steady)
         return np.asarray(np.median(xy[nearest] - steady, axis=0))
 
+    def _best_gain(self, xy: Array) -> float:
+        """Where people are far apart, a point at some distance from a track is still likely to be its own."""
+        if not len(xy):
+            return _GAIN
+        room = np.prod(np.ptp(xy, axis=0) + _BORDER_PX) / len(xy) / self._noise_px**2
+        return _GAIN + float(np.clip(np.log(room / _USUAL_ROOM), 0, _MAX_SPARSE_BONUS))
+
     def _match(self, rows: Array, xy: Array, best_gain: float) -> tuple[Array, Array]:
         """Which of these tracks take which points. A pair's gain is its log-likelihood over that of no match."""
         if not len(rows) or not len(xy):
@@ -120,10 +131,10 @@ class Tracker:
         cost += _TENTATIVE_PENALTY * (states.hits[rows] < _CONFIRMING_HITS) + _MISS_PENALTY * (states.misses[rows] - 1)
         return best_pairs_by_region(rows, columns, best_gain - cost, xy)
 
-    def _continue_with(self, weak: Points) -> None:
+    def _continue_with(self, weak: Points, best_gain: float) -> None:
         states = self._states
         waiting = np.flatnonzero((states.misses > 0) & (states.hits >= _CONFIRMING_HITS))
-        rows, columns = self._match(waiting, weak.xy, _GAIN - _WEAK_PENALTY)
+        rows, columns = self._match(waiting, weak.xy, best_gain)
         states.correct(rows, weak.xy[columns], weak.score[columns])
 
     def _learn_noise(self, rows: Array, xy: Array) -> None:

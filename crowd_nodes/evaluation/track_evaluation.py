@@ -13,13 +13,14 @@ from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.points import Points
 from crowd_nodes.crowd.pipeline import CrowdPipeline, CrowdResult, CrowdSettings
 from crowd_nodes.crowd.tracking import Tracked
+from crowd_nodes.evaluation.labels import Sample
 from crowd_nodes.evaluation.labels.dronecrowd import clip_and_frame
+from crowd_nodes.evaluation.report.against_labels import WORST_FRAMES, draw_against_labels
 from crowd_nodes.evaluation.report.collect import Timeline, TopFrames
 from crowd_nodes.evaluation.report.page import Report
 from crowd_nodes.evaluation.track_labels import read_tracks
 from crowd_nodes.evaluation.track_metrics import T_MAP_OVERLAPS, TrackScores, score_tracks
 from crowd_nodes.evaluation.track_trials import Damage, damaged, link_nearest, track_points
-from crowd_nodes.media.crowd_drawing import CrowdPainter
 from crowd_nodes.media.progress import with_progress
 from crowd_nodes.media.source import Source
 from crowd_nodes.media.sources import ImageSource, open_source
@@ -70,13 +71,14 @@ def score_footage(labels: Path, address: str, settings: CrowdSettings, fps: floa
             truth.append(labelled[number])
         if not results:
             raise InputError(f"{source.name}: none of its frames is labelled in {labels}")
-        clip, painter = ClipScores(labels.stem, _score(results, truth, radius_px), TopFrames()), CrowdPainter()
+        clip = ClipScores(labels.stem, _score(results, truth, radius_px), TopFrames(WORST_FRAMES))
         errors = clip.methods[_TRACKS].errors
-        worst = np.argsort(-errors, kind="stable")[:6]
+        worst = np.argsort(-errors, kind="stable")[:WORST_FRAMES]
         for row, (number, frame) in enumerate(_numbered(source, len(labelled), "Drawing")):
             if row in worst:
-                caption = f"Frame {number}: {len(truth[row])} labelled; {errors[row]} missed, false or switched"
-                clip.worst.offer(errors[row], caption, painter.draw(frame.image, results[row].tracks).copy)
+                caption = f"Frame {number}: {len(truth[row])} labelled (rings); {errors[row]} missed, false or switched"
+                drawing = draw_against_labels(frame.image, results[row].tracks, Sample.of_points(labels, truth[row].xy))
+                clip.worst.offer(errors[row], caption, drawing.copy)
     return clip
 
 
