@@ -125,8 +125,7 @@ class Aligner:
         alike = unexplained < _MAX_UNEXPLAINED * self._contrast
         return np.where(alike, np.sqrt(unexplained * self._variance[:, 0]), np.inf)
 
-    def finish(self, disparity: Array, inner: Array) -> Matches:
-        """`inner` marks the patches that are unlikely to straddle the figure's outline."""
+    def finish(self, disparity: Array) -> Matches:
         change, unexplained = self.compare(disparity)
         # Noise in the left gradient shortens each step; the right gradient, whose noise is its own, says how much.
         response = _dot(self._estimator[:, 0], self._sample(_derivative(self._right, 1, 0), disparity))
@@ -139,8 +138,6 @@ class Aligner:
         error = np.hypot(self.error(np.maximum(unexplained, 0.7 * noise)) * stretch, 0.3 * shift)
         matched = in_view & np.isfinite(error) & (response > 0.5) & (np.abs(shift) < 0.5)
         has_rows = matched & (self._freedom[:, 1] > 0.4)
-        if (has_rows & inner).sum() >= 2 * _MIN_ROW_PATCHES:
-            has_rows &= inner
         detail = self._basis[:, 0] ** 2
         centroid = detail @ np.column_stack([self._across, self._down]) / (detail.sum(axis=1, keepdims=True) + 1e-6)
         return Matches(

@@ -41,7 +41,7 @@ def pair_boxes(rig: RectifiedRig, left_xyxy: Array, right_xyxy: Array) -> list[A
 def search_strip(rig: RectifiedRig, box: Array) -> Array:
     """Stands in for the right box when no detector ran there: every place where a figure over 1 m tall can be."""
     most_px = rig.baseline_m * (box[3] - box[1])
-    return np.asarray(box - rig.disparity_offset_px * np.array([1, 0, 1, 0]) - (most_px, 0, 0, 0))
+    return np.asarray(box + rig.disparity_offset_px * np.array([1, 0, 1, 0]) - (most_px, 0, 0, 0))
 
 
 def _keypoints(image: Array, box: Array) -> tuple[Array, Array | None]:

@@ -86,7 +86,7 @@ def match_patches(figure: Figure, depth: float) -> Patches | None:
     disparity = np.where(aligner.compare(xy1 @ rough)[1] < 1.3 * unexplained, xy1 @ rough, disparity)
     for _ in range(2):
         disparity, _ = aligner.step(disparity)
-    matches = aligner.finish(disparity, prior > 0.5)
+    matches = aligner.finish(disparity)
     plane = _refit(rough, matches.xy, matches.disparity, matches.error, prior, depth)
     if plane is None:
         return None

@@ -6,6 +6,7 @@ import json
 import math
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+from typing import Any
 
 from crowd_nodes.common.errors import InputError
 
@@ -42,7 +43,7 @@ class LinearSvm:
             raise InputError(f'{path}: "format" is not "{_FORMAT}", so `crowd-nodes train svm` did not write it')
         if stored.get("version") != _VERSION:
             raise InputError(f"{path}: version {stored.get('version')!r} cannot be read, only version {_VERSION}")
-        values = {field.name: stored.get(field.name) for field in fields(cls)}
+        values: dict[str, Any] = {field.name: stored.get(field.name) for field in fields(cls)}
         for name, value in values.items():
             if type(value) not in (int, float) or not abs(value) < math.inf:
                 raise InputError(f"{path}: {name} must be a number, not {value!r}")

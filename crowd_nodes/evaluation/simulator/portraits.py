@@ -70,4 +70,4 @@ def body_depth_m(picture: Array, texel_m: float) -> Array:
     down, across = np.indices(inside_m.shape) / np.reshape(inside_m.shape, (2, 1, 1))
     stride_m = 0.35 * np.maximum(down - 0.5, 0) * np.tanh(8 * (across - 0.5))
     depth_m = 0.07 + stride_m - np.sqrt(np.minimum(inside_m, 0.2) * 0.12)
-    return cv2.GaussianBlur(depth_m.astype(np.float32), (0, 0), 2)
+    return np.asarray(cv2.GaussianBlur(depth_m.astype(np.float32), (0, 0), 2))

@@ -10,7 +10,7 @@ from crowd_nodes.common.frame import Array
 
 def mottle(random: np.random.Generator, width: int, height: int, finest_px: float = 2.0) -> Array:
     """A pattern of zero mean and unit spread with detail at every scale from `finest_px` up, as photographs have."""
-    pattern = np.zeros((2, 2), np.float32)
+    pattern: Array = np.zeros((2, 2), np.float32)
     for octave in range(4, -1, -1):
         size = [max(2, round(side / max(finest_px, 1.5) / 2**octave)) for side in (width, height)]
         pattern = cv2.resize(pattern, size, interpolation=cv2.INTER_CUBIC)

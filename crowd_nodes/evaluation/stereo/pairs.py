@@ -54,7 +54,8 @@ class LabelledPairs:
         folder = self.path.parent
         targets = read_targets(self.path)
         self._rectifiers = Rectifiers(calibration or [folder], settings)
-        pairs = pair_by_name(_images(left or str(folder / "left")), _images(right or str(folder / "right"))).complete
+        named = pair_by_name(_images(left or str(folder / "left")), _images(right or str(folder / "right")))
+        pairs = [(first, second) for first, second in zip(named.lefts, named.rights, strict=True) if second]
         # An exact name wins over one that differs in letter case or lacks its suffix.
         by_name = {key: pair for pair in pairs for key in (pair[0].stem.lower(), pair[0].name.lower())}
         by_name |= {pair[0].name: pair for pair in pairs}

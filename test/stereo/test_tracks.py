@@ -1,0 +1,116 @@
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from crowd_nodes.common.boxes import Boxes, Verdict
+from crowd_nodes.stereo.sighting import Evidence, Sighting
+from crowd_nodes.stereo.tracks import Tracker
+from crowd_nodes.stereo.verifier import Verifier, VerifierSettings
+from support.stereo_scenes import RIG, scene
+
+BOX = np.array([[200.0, 50, 280, 350]])
+PICTURE, OTHER_PICTURE = np.random.default_rng(0).integers(0, 255, (2, 400, 480, 3), np.uint8)
+
+
+class Watch:
+    """One box, seen ten times a second."""
+
+    def __init__(self):
+        self.tracker, self.count = Tracker(RIG), 0
+
+    def see(self, for_relief=-1.0, for_flat=-1.0, doubt="", image=PICTURE, position=(0, 0, 4), pose=None, jitter=1e-3):
+        self.count += 1
+        evidence = Evidence(for_relief, for_flat + jitter * self.count, doubt)
+        verdict, reason = evidence.decide()
+        sighting = Sighting(reason, verdict, np.array(position, float), evidence=evidence)
+        (judged,), (self.number,) = self.tracker.update(image, BOX, [sighting], self.count * 10**8, pose)
+        return judged.verdict
+
+
+@pytest.mark.parametrize(
+    ("weak", "verdict"), [({"for_relief": 2.0}, Verdict.REAL), ({"for_flat": 5.2}, Verdict.PSEUDO)]
+)
+def test_weak_evidence_adds_up(weak, verdict):
+    watch = Watch()
+    verdicts = [watch.see(**weak) for _ in range(5)]
+    assert (verdicts[0], verdicts[-1]) == (Verdict.UNKNOWN, verdict)
+
+
+@pytest.mark.parametrize("weak", [{"for_flat": 5.2, "jitter": 0}, {"for_flat": 4.0}, {"for_relief": 0.9}])
+def test_a_frozen_pair_or_a_steady_small_bias_never_decides(weak):
+    watch = Watch()
+    assert {watch.see(**weak) for _ in range(50)} == {Verdict.UNKNOWN}
+
+
+@pytest.mark.parametrize(
+    "passer_by",
+    [
+        {"for_flat": 5.0, "image": OTHER_PICTURE},
+        {"for_flat": 2.0},
+        {"for_flat": 50.0, "doubt": "plain"},
+        {"for_relief": 1},
+    ],
+)
+def test_pseudo_is_not_carried_to_a_passer_by(passer_by):
+    watch = Watch()
+    assert {watch.see(for_flat=100) for _ in range(10)} == {Verdict.PSEUDO}
+    assert watch.see(for_flat=5.0) == Verdict.PSEUDO
+    assert watch.see(**passer_by) == Verdict.UNKNOWN
+    assert watch.number == 0
+
+
+def test_what_walks_through_the_map_inherits_no_flatness():
+    watch = Watch()
+    for step in range(5):
+        watch.see(for_flat=100, position=(0.15 * step, 0, 4), pose=np.eye(4))
+    assert watch.see(for_flat=5.0, position=(0.75, 0, 4), pose=np.eye(4)) == Verdict.UNKNOWN
+
+
+def test_a_person_stays_real_through_a_bad_view_and_is_not_pseudo_for_one_flat_view():
+    watch = Watch()
+    watch.see(for_relief=20)
+    assert watch.see(doubt="plain") == Verdict.REAL
+    verdicts = [watch.see(for_flat=30) for _ in range(12)]
+    assert (verdicts[0], verdicts[-1]) == (Verdict.UNKNOWN, Verdict.PSEUDO)
+
+
+@pytest.mark.parametrize("with_odometry", [True, False])
+def test_odometry_keeps_a_track_through_a_sharp_turn(with_odometry):
+    watch, numbers = Watch(), set()
+    for angle_deg in (0, 15, -5, 25):
+        pose = np.eye(4)
+        pose[:3, :3] = Rotation.from_euler("y", angle_deg, degrees=True).as_matrix()
+        watch.see(position=pose[:3, :3].T @ (0, 0, 6), pose=pose if with_odometry else None)
+        numbers.add(watch.number)
+    assert (len(numbers) == 1) == with_odometry
+
+
+def test_a_track_outlives_a_gap_in_the_odometry():
+    watch, pose = Watch(), np.eye(4)
+    pose[:3, 3] = 30, 0, -12
+    for known in (pose, None, pose):
+        watch.see(pose=known)
+        assert watch.number == 0
+
+
+def _run(verifier, pair, stamp_ns):
+    return verifier.verify(pair.left, pair.right, Boxes.of(pair.targets.xyxy), stamp_ns=stamp_ns).boxes
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_a_rendered_person_who_steps_before_a_poster(plain):
+    verifier = Verifier(VerifierSettings(), RIG)
+    before = [_run(verifier, scene("poster"), index * 10**8) for index in range(3)]
+    after = _run(verifier, scene("body", plain=plain, backing="billboard"), 3 * 10**8)
+    assert before[-1].verdict[0] == Verdict.PSEUDO
+    assert after.track_id[0] == before[0].track_id[0]
+    assert after.verdict[0] != Verdict.PSEUDO
+
+
+@pytest.mark.parametrize(
+    ("second_ns", "same"), [(5 * 10**9, True), (5_100_000_000, True), (0, False), (9 * 10**9, False)]
+)
+def test_tracks_end_when_stamps_jump(second_ns, same):
+    verifier = Verifier(VerifierSettings(), RIG)
+    first, second = (_run(verifier, scene("body"), stamp_ns) for stamp_ns in (5 * 10**9, second_ns))
+    assert (first.track_id[0] == second.track_id[0]) == same
