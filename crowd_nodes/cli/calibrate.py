@@ -14,7 +14,7 @@ def command(
     square: Annotated[float, typer.Option(metavar="METRES", help="The side of one square, such as 0.025.")],
     out: Annotated[Path, typer.Option(help="The folder for left.yaml and right.yaml.")],
     right: Annotated[str, typer.Option(help="The right camera's. Without it, --left is side by side.")] = "",
-    overwrite: Annotated[bool, typer.Option(help="Replace the calibration that --out holds.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the calibration that --out holds.")] = False,
 ) -> None:
     """Calibrate a stereo rig from chessboard pairs, and say over which range it can verify people."""
     from crowd_nodes.common.errors import InputError

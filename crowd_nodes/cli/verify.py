@@ -28,7 +28,7 @@ Calib = Annotated[
     ),
 ]
 # An option takes one word, so the second file of `--calib LEFT RIGHT` arrives as an argument.
-MoreCalib = Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="")]
+MoreCalib = Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="SECOND_CALIB")]
 
 
 @with_settings
@@ -42,8 +42,8 @@ def command(
     fps: Annotated[float | None, typer.Option(help="Makes folders a sequence at this rate, with tracks.")] = None,
     annotate: Annotated[bool, typer.Option(help="Write the annotated video or pictures.")] = True,
     clouds: Annotated[bool, typer.Option(help="Write a PLY cloud of each frame's people.")] = True,
-    view: Annotated[bool, typer.Option(help="Show the clouds afterwards (needs the open3d extra).")] = False,
-    overwrite: Annotated[bool, typer.Option(help="Replace the results that --out holds.")] = False,
+    view: Annotated[bool, typer.Option("--view", help="Show the clouds afterwards (needs the open3d extra).")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the results that --out holds.")] = False,
 ) -> None:
     """Find the people in stereo footage, and tell the real ones from posters and cut-outs."""
     from crowd_nodes.evaluation.verify_output import VerifyOutput, cloud_files

@@ -12,7 +12,7 @@ from crowd_nodes.common.frame import Array
 from crowd_nodes.common.points import NO_TRACK
 from crowd_nodes.media.crowd_drawing import draw_banner
 
-# Green, amber and violet differ in lightness too, and each box spells its verdict out.
+# Green, amber and violet differ in lightness too, and a label spells its verdict out.
 VERDICT_BGR = {Verdict.REAL: (90, 220, 70), Verdict.UNKNOWN: (30, 190, 255), Verdict.PSEUDO: (255, 120, 200)}
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
@@ -41,8 +41,9 @@ def draw_boxes(image: Array, boxes: Boxes, fault: str = "") -> Array:
     for (x1, y1, x2, y2), colour in zip(corners, colours, strict=True):
         cv2.rectangle(canvas, (x1, y1), (x2, y2), colour, round(4 * scale))
     taken: list[tuple[int, int, int]] = []
-    for (x1, y1, _, _), colour, label in zip(corners, colours, box_labels(boxes), strict=True):
-        _draw_label(canvas, label, (x1, y1), colour, scale, taken)
+    labels = box_labels(boxes)
+    for row in np.argsort(boxes.xyxy[:, 1] - boxes.xyxy[:, 3], kind="stable"):
+        _draw_label(canvas, labels[row], corners[row][:2], colours[row], scale, taken)
     counts = ", ".join(f"{count} {name}" for name, count in verdict_counts(boxes).items() if count)
     if fault:
         draw_banner(canvas, f"cannot verify: {fault}", (30, 30, 190))
@@ -54,19 +55,19 @@ def draw_boxes(image: Array, boxes: Boxes, fault: str = "") -> Array:
 def _draw_label(
     canvas: Array,
     text: str,
-    corner: tuple[int, int],
+    corner: list[int],
     colour: tuple[int, int, int],
     scale: float,
     taken: list[tuple[int, int, int]],
 ) -> None:
-    """Above the corner, or as many lines lower as it takes to clear the labels in `taken` (left, right, bottom)."""
+    """Above the corner, unless it would hide a taller box's label. `taken` holds those as left, right, bottom."""
     thickness = max(1, round(1.5 * scale))
     (width, height), _ = cv2.getTextSize(text, _FONT, scale, thickness)
     line = height + 6
     left, bottom = max(0, min(corner[0], canvas.shape[1] - width - 4)), max(corner[1], line)
     right = left + width + 4
-    while any(left < other[1] and other[0] < right and abs(bottom - other[2]) < line for other in taken):
-        bottom += line
+    if any(left < other[1] and other[0] < right and abs(bottom - other[2]) < line for other in taken):
+        return
     taken.append((left, right, bottom))
     cv2.rectangle(canvas, (left, bottom - line), (right, bottom), colour, cv2.FILLED)
     cv2.putText(canvas, text, (left + 2, bottom - 4), _FONT, scale, (0, 0, 0), thickness, cv2.LINE_AA)

@@ -20,7 +20,7 @@ from crowd_nodes.stereo.verifier import Verification
 
 _BODY_DEPTH_M = 0.45
 _PICTURE_DEPTH_M = 0.04
-_TEXT_HEIGHT_M = 0.2
+_TEXT_HEIGHT_M = 0.16
 _FAULT_BGR = (60, 60, 255)
 
 
@@ -65,10 +65,11 @@ def to_markers(verification: Verification, rig: RectifiedRig | None, header: Hea
         top_left_m, bottom_right_m = rig.triangulate(boxes.xyxy[row].reshape(2, 2), rig.disparity_px([depth_m] * 2))
         centre_m, (width_m, height_m, _) = (top_left_m + bottom_right_m) / 2, (bottom_right_m - top_left_m).tolist()
         block = _marker(header, "people", row, centre_m, VERDICT_BGR[verdict])
-        block.type, block.color.a = Marker.CUBE, 0.25
+        block.type, block.color.a = Marker.CUBE, 0.15
         block.scale = Vector3(x=width_m, y=height_m, z=_PICTURE_DEPTH_M if verdict == Verdict.PSEUDO else _BODY_DEPTH_M)
-        above_m = centre_m - (0, height_m / 2 + _TEXT_HEIGHT_M, 0)
-        markers += [block, _marker(header, "labels", row, above_m, VERDICT_BGR[verdict], label)]
+        above_m = centre_m - (0, height_m / 2 + 1.5 * _TEXT_HEIGHT_M, 0)
+        two_lines = label.replace(" ", "\n", 1).replace(" m", "m")
+        markers += [block, _marker(header, "labels", row, above_m, VERDICT_BGR[verdict], two_lines)]
     if verification.fault:
         markers.append(_marker(header, "fault", 0, np.array([0, -1.0, 4]), _FAULT_BGR, verification.fault))
     return MarkerArray(markers=markers)

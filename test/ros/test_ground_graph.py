@@ -125,8 +125,9 @@ def test_three_processes_on_a_three_frame_bag_give_what_verify_gives(yard, tmp_p
     with probed() as (_, probe), contextlib.ExitStack() as processes:
         results, details = probe.collect(LabeledBoxes, "people/verified"), probe.collect(PairDetails, "stereo/details")
         values = {"person_detector": {"model": yard / "model.onnx"}, "stereo_capture": {"left": bag}}
-        for name in ("stereo_capture", "person_detector", "stereo_verifier"):
+        for name in ("stereo_verifier", "stereo_capture", "person_detector"):
             processes.enter_context(node_process(name, probe.get_namespace(), **values.get(name, {})))
+            probe.status(name)
         wait_for(lambda: len(results) == len(details) == 3, "three results")
     assert rows_of(results) == expected
     assert [conversions.stamp_ns(each.header) for each in results] == [5000 * MS, 5100 * MS, 5200 * MS]

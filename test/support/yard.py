@@ -28,7 +28,7 @@ def scene():
 def shot(number):
     """The left and right images, with noise of their own."""
     noise = np.random.default_rng(number).integers(-3, 4, (2, RIG.height, RIG.width, 1))
-    return tuple(np.clip([scene().left, scene().right] + noise, 0, 255).astype(np.uint8))
+    return tuple(np.clip(noise + np.stack([scene().left, scene().right]), 0, 255).astype(np.uint8))
 
 
 def write_box_model(path, xyxy=None):
