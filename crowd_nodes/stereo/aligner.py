@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass
 
 import cv2
@@ -9,7 +10,7 @@ import numpy as np
 
 from crowd_nodes.common.frame import Array
 from crowd_nodes.stereo.figure import Crop
-from crowd_nodes.stereo.plane import weighted_planes, with_ones
+from crowd_nodes.stereo.plane import middle, weighted_planes, with_ones
 
 # A body's depth changes quickly across it and slowly down it, so patches are narrow and tall: about 4 by 12 cm.
 _LEAST_SIZE = (6, 7)
@@ -50,8 +51,11 @@ def _derivative(image: Array, dx: int, dy: int) -> Array:
     return cv2.Sobel(image, cv2.CV_32F, dx, dy, ksize=1, scale=0.5 if dx + dy == 1 else 1)
 
 
-def _centred(values: Array) -> Array:
-    return np.asarray(values - values @ np.full((values.shape[-1], 1), 1 / values.shape[-1], np.float32))
+@functools.cache
+def _layout(width: int, height: int) -> tuple[Array, Array, Array]:
+    """For each pixel of a patch: how far down and across from its middle it is, and its share of a mean."""
+    down, across = (axis.ravel() - axis.mean() for axis in np.indices((height, width), np.float32))
+    return down, across, np.full((width * height, 1), 1 / (width * height), np.float32)
 
 
 def _dot(first: Array, second: Array) -> Array:
@@ -68,7 +72,7 @@ class Aligner:
         wanted = np.maximum(np.rint(stature / _PATCHES_PER_STATURE), _LEAST_SIZE)
         width, height = np.minimum(wanted, np.array(left.shape[::-1]) - 2).astype(int).tolist()
         self.half_width = width / 2
-        self._down, self._across = (axis.ravel() - axis.mean() for axis in np.indices((height, width), np.float32))
+        self._down, self._across, self._mean = _layout(width, height)
         rows, columns = (left.shape[0] - 2) // height, (left.shape[1] - 2) // width
         # Rows that are left over fall on the feet, which say least.
         top, side = 1, (left.shape[1] - columns * width) // 2
@@ -77,7 +81,8 @@ class Aligner:
         layers = np.stack([_derivative(left, 1, 0), _derivative(left, 0, 1), _derivative(left, 2, 0), left])
         grid = layers[:, top : top + rows * height, side : side + columns * width]
         cells = grid.reshape(4, rows, height, columns, width).transpose(1, 3, 0, 2, 4)
-        self._basis = _centred(cells.reshape(rows * columns, 4, -1))
+        self._basis = cells.reshape(rows * columns, 4, -1)
+        self._basis = self._basis - self._basis @ self._mean
         self._template = self._basis[:, 3]
         covariance = np.linalg.inv(self._basis @ self._basis.transpose(0, 2, 1) + _RIDGE)
         self._estimator = covariance @ self._basis
@@ -93,14 +98,15 @@ class Aligner:
         y = (self.xy[:, 1] + self._row_shift).astype(np.float32)
         across = (self._across - self.slope[0] * self._across - self.slope[1] * self._down).astype(np.float32)
         maps = x[:, None] + across, y[:, None] + self._down
-        return _centred(cv2.remap(image, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)) * self._gain
+        seen = cv2.remap(image, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return np.asarray((seen - seen @ self._mean) * self._gain)
 
     def match_exposure(self, disparity: Array) -> None:
         seen = self._sample(self._right, disparity)
         energy = _dot(seen, seen)
         alike = _dot(seen, self._template) > 0.8 * np.sqrt(energy * self._contrast) + 1e-3
         if alike.any():
-            self._gain *= float(np.sqrt(np.median(self._contrast[alike] / energy[alike])))
+            self._gain *= middle(self._contrast[alike] / energy[alike]) ** 0.5
 
     def compare(self, disparity: Array) -> tuple[Array, Array]:
         """Each patch's remaining (shift, row shift, blur, gain), and the energy that these leave unexplained."""
@@ -134,7 +140,7 @@ class Aligner:
         x = self.xy[:, 0] + self._crop.reach - disparity
         first, last = self._crop.right_columns
         in_view = (x - self.half_width >= first) & (x + self.half_width <= last)
-        noise = max(float(np.median(unexplained)), _LEAST_NOISE**2 * len(self._down))
+        noise = max(middle(unexplained), _LEAST_NOISE**2 * len(self._down))
         error = np.hypot(self.error(np.maximum(unexplained, 0.7 * noise)) * stretch, 0.3 * shift)
         matched = in_view & np.isfinite(error) & (response > 0.5) & (np.abs(shift) < 0.5)
         has_rows = matched & (self._freedom[:, 1] > 0.4)

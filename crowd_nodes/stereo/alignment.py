@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from crowd_nodes.common.frame import Array
+from crowd_nodes.stereo.plane import middle
 from crowd_nodes.stereo.rig import RectifiedRig
 
 _THUMBNAIL_PIXELS = 60_000
@@ -27,8 +28,8 @@ class Alignment:
         """How much lower the right image shows the neighbourhood of a left pixel."""
         if len(self.matches) < _MIN_MATCHES:
             return 0.0
-        nearest = np.argsort(np.linalg.norm(self.matches[:, :2] - xy, axis=1))[: 2 * _MIN_MATCHES]
-        return float(np.median(self.matches[nearest, 3]))
+        nearest = np.hypot(*(self.matches[:, :2] - xy).T).argsort()[: 2 * _MIN_MATCHES]
+        return middle(self.matches[nearest, 3])
 
 
 def max_skew_s(rig: RectifiedRig) -> float:

@@ -35,7 +35,7 @@ class Coverage:
         self._in_box = (np.abs(patches.u) < 0.5) & (patches.v < GROUND_FROM)
         self._before = off & (nearer_m > 0) & self._in_box
         self._on = ~off & (error_m < _POSTER_WITNESS_ERROR_M)
-        self.poster_odds = self._weigh_poster(nearer_m, error_m, _STANDOFF_M * size)
+        self.poster_odds = self._weigh_poster(nearer_m, error_m, size)
         if not self.poster_odds:
             self._on &= error_m < _WITNESS_ERROR_M
 
@@ -43,19 +43,23 @@ class Coverage:
         against = int((self._against & region).sum())
         return against / max(against + int((self._on & region).sum()), 1)
 
-    def _weigh_poster(self, nearer_m: Array, error_m: Array, standoff_m: float) -> float:
+    def _weigh_poster(self, nearer_m: Array, error_m: Array, size: float) -> float:
         patches = self._patches
         around = patches.beside & self._on
         # Arms may reach out of a tight box, so each side must also show the plane above or below them.
         armless = np.abs(patches.v - 0.38) > 0.24
         sides = around & (patches.u < 0), around & (patches.u > 0)
-        both_sides = all(side.sum() >= 2 and (side & armless).any() for side in sides)
+        # In a box on the legs alone, the hands are where the backdrop of a head would be, but they are short.
+        span = 0.2 if size < 0.75 else 0.0
+        both_sides = all(
+            side.sum() >= 2 and (side & armless).any() and np.ptp(patches.v[side]) >= span for side in sides
+        )
         if not both_sides or self._against_share(self._in_box) > 0.04:
             return 0.0
         figure = patches.prior > 0.2
         used = (figure | patches.beside) & (np.abs(nearer_m) < 0.4 + error_m) & (error_m < 0.3)
         measured = shape_depth(patches.u[used], patches.v[used], figure[used], nearer_m[used], error_m[used])
-        odds = odds_against(standoff_m, *measured)
+        odds = odds_against(_STANDOFF_M * size, *measured)
         return odds if odds >= 2 else 0.0
 
     def doubt(self) -> str:
@@ -68,7 +72,7 @@ class Coverage:
             return _OFF_PLANE
         # A board that someone carries leaves whole rows off the plane: their head, or their shins.
         figure = (prior > 0.1) & (v < _ZONES["legs"][1])
-        if np.setdiff1d(v[self._against & figure], v[self._on & figure]).size:
+        if not set(v[self._against & figure].tolist()) <= set(v[self._on & figure].tolist()):
             return _OFF_PLANE
         for name, (top, bottom) in _ZONES.items():
             zone = (top <= v) & (v < bottom) & (prior > (0.1 if self.poster_odds else 0.3))

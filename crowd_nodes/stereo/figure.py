@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 
 from crowd_nodes.common.frame import Array
+from crowd_nodes.stereo.plane import middle
 from crowd_nodes.stereo.rig import RectifiedRig
 
-_COARSE_STATURE = 130
+_COARSE_STATURE = 110
 _SIDE_MARGIN = 0.12
 _LEAST_MARGIN = 10
 # The search ends where the box would be smaller than a bust.
@@ -151,8 +152,8 @@ def _strongest_layer(rig: RectifiedRig, crop: Crop, disparity: Array, weight: Ar
     shift_px = np.maximum(crop.image_disparity_px(levels) + rig.disparity_offset_px, 1e-3)
     height_m = (crop.box[3] - crop.box[1]) * rig.baseline_m / shift_px
     best = np.argmax(support * np.interp(height_m, (0.3, 1.0, 2.1, 3.0), (0.3, 1, 1, 0.3)))
-    middle = np.median(disparity[np.abs(disparity - levels[best]) <= half[best] + 0.25])
-    return np.asarray(np.abs(disparity - middle) <= half[best] + 0.25)
+    centre = middle(disparity[np.abs(disparity - levels[best]) <= half[best] + 0.25])
+    return np.asarray(np.abs(disparity - centre) <= half[best] + 0.25)
 
 
 def find_figure(rig: RectifiedRig, crop: Crop) -> Figure | None:

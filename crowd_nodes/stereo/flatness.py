@@ -30,8 +30,8 @@ class ReliefProfile:
         return float(_RELIEFS_M[np.argmax(self.log_likelihood)])
 
     def best_between(self, least_m: float, most_m: float) -> float:
-        inner = self.log_likelihood[(least_m < _RELIEFS_M) & (most_m > _RELIEFS_M)]
-        return float(np.append(inner, np.interp((least_m, most_m), _RELIEFS_M, self.log_likelihood)).max())
+        reliefs_m = np.minimum(np.maximum(_RELIEFS_M, least_m), most_m)
+        return float(np.interp(reliefs_m, _RELIEFS_M, self.log_likelihood).max())
 
     def odds_over(self, low_m: float, high_m: float) -> float:
         """The log-likelihood ratio of a relief over `high_m` to one under `low_m`."""

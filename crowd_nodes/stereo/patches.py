@@ -10,7 +10,7 @@ import numpy as np
 from crowd_nodes.common.frame import Array
 from crowd_nodes.stereo.aligner import Aligner, Matches
 from crowd_nodes.stereo.figure import GROUND_FROM, Figure, body_prior
-from crowd_nodes.stereo.plane import disparity_plane, weighted_planes, with_ones
+from crowd_nodes.stereo.plane import disparity_plane, plane_at, weighted_planes, with_ones
 
 MIN_PATCHES = 8
 MAX_ERROR = 0.3
@@ -43,7 +43,7 @@ def _fit(xy: Array, disparity: Array, error: Array, prior: Array, depth: float) 
 
 def _refit(plane: Array, xy: Array, disparity: Array, error: Array, prior: Array, depth: float) -> Array | None:
     """The plane of the patches that lie within `depth` of the old one, if there are enough."""
-    own = (error < MAX_ERROR) & (prior > 0.1) & (np.abs(disparity - with_ones(xy) @ plane) < depth)
+    own = (error < MAX_ERROR) & (prior > 0.1) & (np.abs(disparity - plane_at(plane, xy)) < depth)
     if own.sum() < MIN_PATCHES:
         return None
     return _fit(xy[own], disparity[own], error[own], prior[own], depth)
@@ -51,7 +51,7 @@ def _refit(plane: Array, xy: Array, disparity: Array, error: Array, prior: Array
 
 def _off_the_wall(patches: Patches, depth: float) -> Patches:
     """If the plane turns out to be a wall's, which had more texture than the figure before it, go to the figure."""
-    nearer = patches.disparity - with_ones(patches.xy) @ patches.plane
+    nearer = patches.disparity - plane_at(patches.plane, patches.xy)
     matched, clear = patches.error < MAX_ERROR, np.abs(nearer) > depth / 5 + 3 * patches.error
     before = matched & clear & (nearer > 0) & (patches.prior > 0.1)
     on_wall = matched & ~clear

@@ -2,38 +2,38 @@
 
 from __future__ import annotations
 
-import functools
-
 import numpy as np
 
 from crowd_nodes.common.frame import Array
 
-
-@functools.cache
-def _draws(trials: int) -> Array:
-    # Fixed draws make a live run and an offline run of the same frames agree.
-    return np.random.default_rng(0).random((trials, 3))
-
-
-def _candidates(points: Array, trials: int) -> Array:
-    """The planes (A, B, C, D), with unit normals, through random triples that are not on a line."""
-    first, second, third = points[(_draws(trials) * len(points)).astype(np.intp).T]
-    normal = np.cross(second - first, third - first)
-    length = np.linalg.norm(normal, axis=1)
-    proper = length > 1e-12
-    normal = normal[proper] / length[proper, None]
-    return np.column_stack([normal, -np.einsum("ij,ij->i", normal, first[proper])])
+# Fixed draws make a live run and an offline run of the same frames agree.
+_DRAWS = np.random.default_rng(0).random((256, 3)).T
+_DISPARITY_TRIALS = 96
+# The ridge keeps a slope that the points leave open (all in one column, say) at zero.
+_SLOPE_RIDGE = np.diag([1e-2, 1e-2, 1e-12])
 
 
-def ransac_plane(xyz_m: Array, threshold_m: float, trials: int = 256) -> Array | None:
+def _candidates(points: Array, trials: int) -> tuple[Array, Array]:
+    """A point and the normal, of any length, of the plane through each of some random triples."""
+    first, second, third = points[(_DRAWS[:, :trials] * len(points)).astype(np.intp)]
+    (ax, ay, az), (bx, by, bz) = (second - first).T, (third - first).T
+    return first, np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx]).T
+
+
+def ransac_plane(xyz_m: Array, threshold_m: float) -> Array | None:
     """The plane Ax + By + Cz + D = 0, with a unit normal, fitted to the largest set within `threshold_m` of one.
 
     None if the points span no plane.
     """
-    planes = _candidates(xyz_m, trials) if len(xyz_m) >= 3 else np.empty((0, 4))
-    if not len(planes):
+    if len(xyz_m) < 3:
         return None
-    distance_m = np.abs(planes[:, :3] @ xyz_m.T + planes[:, 3:])
+    point, normal = _candidates(xyz_m, _DRAWS.shape[1])
+    length = np.linalg.norm(normal, axis=1)
+    proper = length > 1e-12
+    if not proper.any():
+        return None
+    normal = normal[proper] / length[proper, None]
+    distance_m = np.abs(normal @ xyz_m.T - (normal * point[proper]).sum(axis=1, keepdims=True))
     inside = distance_m <= threshold_m
     # Among planes with equally many inliers, the closest fit wins.
     best = np.lexsort(((distance_m**2 * inside).sum(axis=1), -inside.sum(axis=1)))[0]
@@ -43,25 +43,38 @@ def ransac_plane(xyz_m: Array, threshold_m: float, trials: int = 256) -> Array |
     return np.append(normal, -normal @ centre)
 
 
+def middle(values: Array) -> float:
+    """The upper median. On arrays as short as a figure's, `np.median` spends most of its time on checks."""
+    return float(np.sort(values)[len(values) // 2])
+
+
 def with_ones(xy: Array) -> Array:
-    return np.column_stack([xy, np.ones(len(xy))])
+    xy1 = np.ones((len(xy), 3))
+    xy1[:, :2] = xy
+    return xy1
+
+
+def plane_at(plane: Array, xy: Array) -> Array:
+    return np.asarray(xy @ plane[:2] + plane[2])
 
 
 def weighted_planes(xy1: Array, disparity_px: Array, weights: Array) -> Array:
     """Least-squares (a, b, c) of disparity = a x + b y + c, for one row of weights or for each of several."""
     weighted = xy1.T * weights[..., None, :]
-    # The ridge keeps a slope that the points leave open (all in one column, say) at zero.
-    gram = weighted @ xy1 + weights.sum(axis=-1)[..., None, None] * np.diag([1e-2, 1e-2, 0]) + 1e-12 * np.eye(3)
+    gram = weighted @ xy1
+    gram += (gram[..., 2:, 2:] + 1e-9) * _SLOPE_RIDGE
     return np.asarray(np.linalg.solve(gram, (weighted @ disparity_px)[..., None])[..., 0])
 
 
-def disparity_plane(xy: Array, disparity_px: Array, tolerance_px: Array, weights: Array, trials: int = 96) -> Array:
+def disparity_plane(xy: Array, disparity_px: Array, tolerance_px: Array, weights: Array) -> Array:
     """The (a, b, c) that most weight lies close to. A plane in space is an affine function in disparity."""
     xy1 = with_ones(xy)
-    planes = _candidates(np.column_stack([xy, disparity_px]), trials)
-    # A surface that both cameras see has a disparity gradient under one.
-    planes = planes[np.abs(planes[:, 2]) > 0.7]
-    affine = np.vstack([-planes[:, [0, 1, 3]] / planes[:, 2:3], (0, 0, np.median(disparity_px))])
-    closeness = 1 / (1 + ((affine @ xy1.T - disparity_px) / tolerance_px) ** 2) ** 2
-    best = closeness[np.argmax(closeness @ weights)]
+    point, normal = _candidates(xy1 * (1, 1, 0) + disparity_px[:, None] * (0, 0, 1), _DISPARITY_TRIALS)
+    # A surface that both cameras see has a disparity gradient under one. Other triples stand for a level plane.
+    steep = np.hypot(normal[:, 0], normal[:, 1]) >= np.abs(normal[:, 2])
+    normal[steep] = 0, 0, 1
+    planes = normal / -normal[:, 2:]
+    planes[:, 2] = -np.einsum("ij,ij->i", planes, point)
+    closeness = 1 / (1 + ((planes @ xy1.T - disparity_px) / tolerance_px) ** 2) ** 2
+    best = closeness[(closeness @ weights).argmax()]
     return weighted_planes(xy1, disparity_px, best * weights / tolerance_px**2)

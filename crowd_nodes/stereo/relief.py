@@ -13,11 +13,12 @@ from crowd_nodes.stereo.coverage import TOO_PLAIN, Coverage
 from crowd_nodes.stereo.figure import LAYER_HALF_DEPTH_M, Crop, cut_out, find_figure, shrink_steps
 from crowd_nodes.stereo.flatness import ReliefProfile, odds_against, profile_relief, shape_depth
 from crowd_nodes.stereo.patches import MAX_ERROR, MIN_PATCHES, Patches, match_patches
-from crowd_nodes.stereo.plane import with_ones
+from crowd_nodes.stereo.plane import plane_at
 from crowd_nodes.stereo.rig import RectifiedRig
 from crowd_nodes.stereo.sighting import DECISIVE, Evidence, Sighting
 
 STATURE_M = 1.7
+_SHOULDERS_M = 0.45
 # Root-mean-square distances from the best plane: of a print that sags by 2.4 cm across the figure; of a slim adult
 # who stands straight; and of such an adult together with a wall that they lean on.
 _PRINT_RELIEF_M = 0.007
@@ -71,11 +72,11 @@ def _trunk_bulge(patches: Patches, nearer_m: Array, error_m: Array) -> tuple[flo
     return shape_depth(u[trunk], v[trunk], -((u[trunk] / _TRUNK_HALF_WIDTH) ** 2), nearer_m[trunk], error_m[trunk])
 
 
-def _odds_of_flat(profile: ReliefProfile, poster_odds: float, print_m: float, size: float) -> float:
+def _odds_of_flat(profile: ReliefProfile, poster_odds: float, print_m: float, size: float, breadth: float) -> float:
     def odds_under(relief_m: float) -> float:
         return -profile.odds_over(min(print_m, 0.7 * size * relief_m), size * relief_m)
 
-    alone = odds_under(_BODY_RELIEF_M)
+    alone = odds_under(_BODY_RELIEF_M * breadth)
     if not poster_odds:
         return alone
     # Level surroundings settle what the figure alone leaves open, but do not outvote it.
@@ -89,7 +90,7 @@ def _weigh(rig: RectifiedRig, crop: Crop, patches: Patches, depth_m: float) -> t
         return Evidence(doubt="what matches lies far behind a person of this size"), math.nan
     image_px_m = rig.focal_px * rig.baseline_m / depth_m**2
     px_m = image_px_m / crop.step_px[0]
-    nearer_m = (patches.disparity - with_ones(patches.xy) @ patches.plane) / px_m
+    nearer_m = (patches.disparity - plane_at(patches.plane, patches.xy)) / px_m
     error_m = np.hypot(patches.error, 0.01) / px_m
     profile = _profile(patches, nearer_m, error_m, px_m)
     if profile is None:
@@ -100,7 +101,9 @@ def _weigh(rig: RectifiedRig, crop: Crop, patches: Patches, depth_m: float) -> t
     print_m = math.hypot(_PRINT_RELIEF_M * slant, max(systematic_px, _LEAST_SYSTEMATIC_PX) / image_px_m)
     # A child has less relief, and so has everything if the calibration's baseline is too short.
     size = min(float(max(height_m, 2 * width_m)) / STATURE_M, 1.0)
-    coverage = Coverage(patches, nearer_m - with_ones(patches.xy) @ profile.plane_under(0.01), error_m, size, slant)
+    # Half a body, seen past the edge of something, has less too.
+    breadth = min(float(width_m) * slant / (_SHOULDERS_M * size), 1.0)
+    coverage = Coverage(patches, nearer_m - plane_at(profile.plane_under(0.01), patches.xy), error_m, size, slant)
     sought_px = size * (_STANDOFF_RELIEF_M if coverage.poster_odds else _BODY_RELIEF_M) * image_px_m
     # The flattest people face the camera and stand still, and just those show the roundest trunk.
     bulge_m, bulge_error_m = _trunk_bulge(patches, nearer_m, error_m)
@@ -109,7 +112,7 @@ def _weigh(rig: RectifiedRig, crop: Crop, patches: Patches, depth_m: float) -> t
     bulges = max((bulge_m - 3.4 * print_m) / bulge_error_m, 0) ** 2 / 2
     evidence = Evidence(
         for_relief=profile.odds_over(print_m, print_m) + bulges,
-        for_flat=_odds_of_flat(profile, coverage.poster_odds, print_m, size) + no_bulge,
+        for_flat=_odds_of_flat(profile, coverage.poster_odds, print_m, size, breadth) + no_bulge,
         doubt=_TOO_FAR if sought_px < 0.6 * _LEAST_SYSTEMATIC_PX else coverage.doubt(),
     )
     return evidence, profile.relief_m
