@@ -9,7 +9,7 @@ from pathlib import Path
 import av
 import cv2
 
-from crowd_nodes.common.frame import Frame
+from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.media.images import write_image
 
 _MAX_VIDEO_SIDE_PX = 4096
@@ -39,7 +39,8 @@ class VideoWriter:
             gap_s = (frame.stamp_ns - self._last_stamp_ns) / 1e9
             self._time_s += gap_s if 2 * _TICK < gap_s <= _MAX_GAP_S else 1 / self._fps
         self._last_stamp_ns = frame.stamp_ns
-        picture = av.VideoFrame.from_ndarray(cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420), "yuv420p")
+        planes: Array = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
+        picture = av.VideoFrame.from_ndarray(planes, "yuv420p")
         picture.pts, picture.time_base = round(self._time_s / _TICK), _TICK
         self._container.mux(stream.encode(picture))
 

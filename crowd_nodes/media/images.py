@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, check_image_size
@@ -43,7 +43,7 @@ def _header(file: Path | BinaryIO, name: str) -> Iterator[Image.Image]:
         with Image.open(file, formats=_FORMATS) as header:
             check_image_size(*header.size, name)
             yield header
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise InputError(f"{name}: not a JPEG, PNG, BMP, TIFF, WebP or PPM image") from None
     except (OSError, SyntaxError, ValueError, IndexError) as error:
         raise InputError(f"{name}: {getattr(error, 'strerror', '') or 'the image is corrupt or cut off'}") from None

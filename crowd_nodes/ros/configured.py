@@ -36,7 +36,7 @@ class ConfiguredNode(LifecycleNode, Generic[OwnSettings]):
 
     @classmethod
     def rules(cls) -> dict[str, Rule]:
-        return cls.SETTINGS.rules() | NodeSettings.rules()  # type: ignore[misc]
+        return cls.SETTINGS.rules() | NodeSettings.rules()
 
     def __init__(self, **options: Any) -> None:
         super().__init__(self.NAME, **options)

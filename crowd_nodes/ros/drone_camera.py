@@ -47,7 +47,9 @@ class DroneCamera(ProcessingNode[DroneCameraSettings]):
     def build(self) -> None:
         settings = self.settings
         if not settings.source:
-            raise InputError("source is not set: name an image, folder, video, bag, device or stream")
+            self.playback = None
+            self.report("source", "none: another node is expected to publish the images")
+            return
         source = open_source(settings.source, settings.fps)
         flight = open_flight(settings, settings.source)
         calibration = read_camera(Path(settings.calibration).expanduser()) if settings.calibration else None
@@ -57,7 +59,15 @@ class DroneCamera(ProcessingNode[DroneCameraSettings]):
         result = (CrowdPoints, "crowd/points")
         self.playback = Playback(self, settings, [source], self._frames, _stamp_of, self._publish, result)
 
+    def apply(self, settings: DroneCameraSettings) -> None:
+        if self.is_configured and bool(settings.source) != bool(self.settings.source):
+            raise InputError("a source can replace another, but the first must be given before the node is configured")
+        super().apply(settings)
+
     def connect(self) -> None:
+        # An idle publisher of raw images would draw the localizer away from a driver's compressed ones.
+        if not self.settings.source:
+            return
         transport = self.settings.transport
         self._raw = self.publisher(Image, "camera/image_raw") if transport != "compressed" else None
         self._jpeg = self.publisher(CompressedImage, "camera/image_raw/compressed") if transport != "raw" else None

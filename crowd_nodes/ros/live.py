@@ -9,6 +9,7 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.parameter import Parameter
+from sensor_msgs.msg import CompressedImage
 
 from crowd_nodes.ros import diagnostics
 from crowd_nodes.ros.graphs import GraphPlan
@@ -30,14 +31,25 @@ def run_graph(
         monitor = Monitor(plan, say, namespace)
         graph.add(monitor)
         if record:
-            topics = plan.recorded | {diagnostics.TOPIC: DiagnosticArray}
-            graph.add(Recorder(record, topics, namespace=namespace or None))
+            graph.add(Recorder(record, _recorded_topics(plan, graph), namespace=namespace or None))
         _treat_stills_as_unrelated(graph)
         graph.activate()
         try:
             graph.wait()
         finally:
             say(f"{monitor.summary}; {sum(node.dropped for node in graph.nodes.values())} dropped")
+
+
+def _recorded_topics(plan: GraphPlan, graph: Graph) -> dict[str, type]:
+    """The UAV's images are recorded as they travel. With a driver for a camera, that may be either way."""
+    topics = plan.recorded | {diagnostics.TOPIC: DiagnosticArray}
+    if localizer := graph.nodes.get("crowd_localizer"):
+        transport = localizer.settings.transport
+        if transport == "compressed" or (transport == "auto" and "drone_camera" not in graph.nodes):
+            topics["camera/image_raw/compressed"] = CompressedImage
+        if transport == "compressed":
+            del topics["camera/image_raw"]
+    return topics
 
 
 def _treat_stills_as_unrelated(graph: Graph) -> None:

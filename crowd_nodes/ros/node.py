@@ -39,7 +39,7 @@ class ProcessingNode(ConfiguredNode[OwnSettings]):
         self.processed = self.refused = 0
         self._inputs: dict[Input, bool] = {}
         self._worker: Worker | None = None
-        self._is_configured = False
+        self.is_configured = False
         self._failure: Exception | None = None
         self._pipeline_lock = threading.Lock()
         self._last_status = time.monotonic(), 0
@@ -117,7 +117,7 @@ class ProcessingNode(ConfiguredNode[OwnSettings]):
             self._failure = error
             self._disconnect()
             return TransitionCallbackReturn.FAILURE
-        self._is_configured, self._failure = True, None
+        self.is_configured, self._failure = True, None
         return super().on_configure(state)
 
     def on_activate(self, state: Any) -> Any:
@@ -161,7 +161,7 @@ class ProcessingNode(ConfiguredNode[OwnSettings]):
             with self._pipeline_lock:
                 self.settings = settings
                 try:
-                    if self._is_configured:
+                    if self.is_configured:
                         self.build()
                 except (InputError, OSError):
                     self.settings = previous
@@ -184,7 +184,7 @@ class ProcessingNode(ConfiguredNode[OwnSettings]):
         return listener
 
     def _disconnect(self) -> None:
-        self._is_configured = False
+        self.is_configured = False
         for each in self._inputs:
             each.close()
         for publisher in self.outputs:

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import dataclasses
-import itertools
 import tempfile
 import time
 from collections import OrderedDict
@@ -13,19 +10,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 import psutil
 from sensor_msgs.msg import CameraInfo
 
-from crowd_nodes.media.annotated import VideoWriter
+from crowd_nodes.evaluation.bench.uav import write_enlarged_clip
 from crowd_nodes.media.sources import open_source
 from crowd_nodes.ros import dds
 from crowd_nodes.ros.conversions import stamp_ns
 from crowd_nodes.ros.demo import stereo_sample
 from crowd_nodes.ros.graphs import GraphPlan
 from crowd_nodes.ros.monitor import Monitor
-from crowd_nodes.samples import PLAZA_CLIP, PLAZA_VIEW
+from crowd_nodes.samples import PLAZA_VIEW
 
 MAX_GROWTH = 0.10
 _SIXTHS = 6
@@ -75,11 +71,8 @@ def soak(plan: GraphPlan, minutes: float, feed_fps: float, say: Callable[[str], 
 
 
 def _full_hd_sample(folder: Path) -> dict[str, Any]:
-    source = open_source(PLAZA_CLIP)
-    with contextlib.closing(VideoWriter(folder / "1080p.mp4", source.fps)) as video:
-        for frame in itertools.islice(source, 60):
-            video.write(dataclasses.replace(frame, image=cv2.resize(frame.image, (1920, 1080))))
-    return {"source": str(video.path), "fps": source.fps, **PLAZA_VIEW}
+    clip = write_enlarged_clip(folder / "1080p.mp4", (1920, 1080), frames=60)
+    return {"source": str(clip), "fps": open_source(clip).fps, **PLAZA_VIEW}
 
 
 def _measure(graph: Any, stopwatch: _Stopwatch, duration_s: float) -> Window:

@@ -53,7 +53,7 @@ class StampPairer:
 
     def __init__(self, on_pair: Callable[[Any, Any], None], slop_s: float) -> None:
         self._on_pair = on_pair
-        self._pairer = (FilterPairer if message_filters else pairing.StampPairer)(round(slop_s * 1e9))
+        self._pairer: Any = (FilterPairer if message_filters else pairing.StampPairer)(round(slop_s * 1e9))
 
     def add_left(self, message: Any) -> None:
         self._add(pairing.LEFT, message)

@@ -65,13 +65,14 @@ def test_three_frames_give_three_results_from_stills_and_again_from_their_bag(tm
     for index in range(3):
         write_image(tmp_path / f"{index}.png", dot_scene(dots=[(22 + 40 * place, 30) for place in range(index + 1)]))
     view = ["altitude:=50", "--pitch", "-90", "--hfov", "60", "--heading", "0", "--latitude", "48", "--longitude", "2"]
-    for source, bag, options in [(tmp_path, "first", view), (tmp_path / "first", "second", [])]:
+    for source, bag, options in [(tmp_path, "first", view), (tmp_path / "first", "second", ["transport:=compressed"])]:
         common = ["--model", model, "--rate", "0", "--namespace", fresh_namespace(), "--record", str(tmp_path / bag)]
         assert main(["run", "uav", "--source", str(source), *common, *options]) == 0
         assert "uav: 3 frames" in capsys.readouterr().out
         assert [each.count for each in messages(tmp_path / bag, "crowd/points")] == [1, 2, 3]
         assert [len(each.x) for each in messages(tmp_path / bag, "crowd/ground")] == [1, 2, 3]
         assert [each.latitude for each in messages(tmp_path / bag, "camera/fix")] == pytest.approx([48] * 3)
+    assert len(messages(tmp_path / "second", "camera/image_raw/compressed")) == 3
     assert {track for each in messages(tmp_path / "first", "crowd/points") for track in each.track_id} == {-1}
 
 

@@ -48,7 +48,8 @@ def test_every_argument_is_used_and_every_package_is_a_dependency(path):
     declared = {each.get("name") for each in (*root.findall("arg"), *root.iter("let"))}
     used = set(re.findall(r"\$\(var (\w+)\)", path.read_text()))
     # An included file sees the arguments of the one that includes it.
-    included = [ROOT / "launch" / Path(each.get("file")).name for each in root.iter("include")]
+    patterns = [Path(each.get("file")).name.replace("$(var graph)", "[ug]*") for each in root.iter("include")]
+    included = [file for pattern in patterns for file in (ROOT / "launch").glob(pattern)]
     passed_on = {each.get("name") for file in included for each in ElementTree.parse(file).findall("arg")}
     assert used <= declared <= used | passed_on
     dependencies = {each.text for each in ElementTree.parse(ROOT / "package.xml").getroot()}

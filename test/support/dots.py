@@ -13,9 +13,10 @@ DOT_BGR = (100, 230, 255)
 
 def write_dot_model(path, busy_layers=0):
     """Each of `busy_layers` makes it slower, and changes nothing else."""
-    pool = lambda name, size: helper.make_node(
-        "AveragePool", ["red"], [name], kernel_shape=[size] * 2, strides=[size] * 2
-    )
+
+    def pool(name, size):
+        return helper.make_node("AveragePool", ["red"], [name], kernel_shape=[size] * 2, strides=[size] * 2)
+
     nodes = [
         helper.make_node("Gather", ["image", "two"], ["red_bytes"], axis=3),
         helper.make_node("Cast", ["red_bytes"], ["red_floats"], to=TensorProto.FLOAT),
