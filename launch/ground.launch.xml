@@ -18,6 +18,7 @@
   <arg name="threshold" default="" description="The score from which a box is a person."/>
   <arg name="method" default="" description="relief or paper."/>
   <arg name="odom_topic" default="" description="The robot's odometry."/>
+  <arg name="mounts" default="$(eval '__import__(&quot;importlib.util&quot;).util.find_spec(&quot;tf2_ros&quot;) is not None')" description="Publish the fixed frames. By default, if tf2 is installed."/>
   <arg name="base_frame" default="base_link" description="The frame that the camera is mounted on."/>
   <arg name="camera_x" default="" description="The left camera's place on the robot, in metres: forward."/>
   <arg name="camera_y" default="" description="To the left."/>
@@ -28,38 +29,38 @@
   <node pkg="crowd_nodes" exec="stereo_capture" namespace="$(var namespace)" output="screen" respawn="true" respawn_delay="1.0">
     <param from="$(var config)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
-    <param name="launch.lossless" value="$(var lossless)"/>
-    <param name="launch.left" value="$(var left)"/>
-    <param name="launch.right" value="$(var right)"/>
-    <param name="launch.calibration" value="$(var calibration)"/>
-    <param name="launch.second_calibration" value="$(var second_calibration)"/>
-    <param name="launch.left_topic" value="$(var left_topic)"/>
-    <param name="launch.right_topic" value="$(var right_topic)"/>
-    <param name="launch.rectified" value="$(var rectified)"/>
-    <param name="launch.fps" value="$(var fps)"/>
-    <param name="launch.loop" value="$(var loop)"/>
+    <param name="launch.lossless" value="$(var lossless)" type="str"/>
+    <param name="launch.left" value="$(var left)" type="str"/>
+    <param name="launch.right" value="$(var right)" type="str"/>
+    <param name="launch.calibration" value="$(var calibration)" type="str"/>
+    <param name="launch.second_calibration" value="$(var second_calibration)" type="str"/>
+    <param name="launch.left_topic" value="$(var left_topic)" type="str"/>
+    <param name="launch.right_topic" value="$(var right_topic)" type="str"/>
+    <param name="launch.rectified" value="$(var rectified)" type="str"/>
+    <param name="launch.fps" value="$(var fps)" type="str"/>
+    <param name="launch.loop" value="$(var loop)" type="str"/>
   </node>
 
   <node pkg="crowd_nodes" exec="person_detector" namespace="$(var namespace)" output="screen" respawn="true" respawn_delay="1.0">
     <param from="$(var config)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
-    <param name="launch.lossless" value="$(var lossless)"/>
-    <param name="launch.model" value="$(var model)"/>
-    <param name="launch.threshold" value="$(var threshold)"/>
-    <param name="launch.method" value="$(var method)"/>
+    <param name="launch.lossless" value="$(var lossless)" type="str"/>
+    <param name="launch.model" value="$(var model)" type="str"/>
+    <param name="launch.threshold" value="$(var threshold)" type="str"/>
+    <param name="launch.method" value="$(var method)" type="str"/>
   </node>
 
   <node pkg="crowd_nodes" exec="stereo_verifier" namespace="$(var namespace)" output="screen" respawn="true" respawn_delay="1.0">
     <param from="$(var config)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
-    <param name="launch.lossless" value="$(var lossless)"/>
-    <param name="launch.method" value="$(var method)"/>
-    <param name="launch.odom_topic" value="$(var odom_topic)"/>
-    <param name="launch.camera_x" value="$(var camera_x)"/>
-    <param name="launch.camera_y" value="$(var camera_y)"/>
-    <param name="launch.camera_z" value="$(var camera_z)"/>
-    <param name="launch.camera_yaw" value="$(var camera_yaw)"/>
-    <param name="launch.camera_pitch" value="$(var camera_pitch)"/>
+    <param name="launch.lossless" value="$(var lossless)" type="str"/>
+    <param name="launch.method" value="$(var method)" type="str"/>
+    <param name="launch.odom_topic" value="$(var odom_topic)" type="str"/>
+    <param name="launch.camera_x" value="$(var camera_x)" type="str"/>
+    <param name="launch.camera_y" value="$(var camera_y)" type="str"/>
+    <param name="launch.camera_z" value="$(var camera_z)" type="str"/>
+    <param name="launch.camera_yaw" value="$(var camera_yaw)" type="str"/>
+    <param name="launch.camera_pitch" value="$(var camera_pitch)" type="str"/>
   </node>
 
   <!-- The mount of stereo_capture's own frame. Images from a driver keep the driver's frame, which the robot's TF tree places. -->
@@ -69,6 +70,6 @@
   <let name="yaw" value="$(eval 'radians($(var camera_yaw)-90)')"/>
   <let name="roll" value="$(eval 'radians($(var camera_pitch)-90)')"/>
   <let name="optical_frame" value="$(eval '&quot;$(var namespace)/stereo_left_optical&quot;.lstrip(&quot;/&quot;)')"/>
-  <node pkg="tf2_ros" exec="static_transform_publisher" name="stereo_mount" namespace="$(var namespace)" respawn="true" respawn_delay="1.0"
+  <node if="$(var mounts)" pkg="tf2_ros" exec="static_transform_publisher" name="stereo_mount" namespace="$(var namespace)" respawn="true" respawn_delay="1.0"
         args="--frame-id $(var base_frame) --child-frame-id $(var optical_frame) --x $(var x) --y $(var y) --z $(var z) --yaw $(var yaw) --roll $(var roll)"/>
 </launch>

@@ -19,7 +19,6 @@
   <arg name="odom_topic" default="/odom" description="ground: the robot's odometry."/>
 
   <group>
-    <set_parameter name="lossless" value="$(var lossless)"/>
     <set_remap from="camera/image_raw" to="$(var image_topic)"/>
     <set_remap from="camera/camera_info" to="$(var info_topic)"/>
     <set_remap from="camera/pose" to="$(var camera_pose_topic)"/>

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from crowd_nodes.cli.options import with_settings
-from crowd_nodes.common.errors import InputError, require_extra
+from crowd_nodes.common.errors import InputError
 from crowd_nodes.stereo.pipeline import StereoSettings
 
 Left = Annotated[
@@ -50,11 +50,11 @@ def command(
     from crowd_nodes.media.output import prepare_output
     from crowd_nodes.media.progress import with_progress
     from crowd_nodes.stereo.pipeline import StereoPipeline, rectifiers_for
-    from crowd_nodes.stereo.ply import view_clouds
+    from crowd_nodes.stereo.ply import require_viewer, view_clouds
     from crowd_nodes.stereo.sources import open_pairs
 
     if view:
-        require_extra("open3d", "open3d")
+        require_viewer()
     with open_pairs(left, right, settings, math.nan if fps is None else fps) as source:
         rectifiers = rectifiers_for(source, calibration_files(calib, more_calib), settings)
         results = map(StereoPipeline(settings, rectifiers).process, source)

@@ -52,10 +52,11 @@ class VerifySummary:
         self.faults = Tally()
         self._source = source
         self._unknown_reasons = Tally()
-        self._timelines = {name: Timeline() for name in ("real", "pseudo", "unknown")}
+        self._timelines = {name: Timeline() for name in ("pseudo", "unknown", "real")}
         self._busiest, self._blind = TopFrames(), TopFrames(3)
         self._rig: RectifiedRig | None = None
-        self._elapsed_ns, self._last_ns = 0, None
+        self._elapsed_ns = 0
+        self._last_ns: int | None = None
 
     def add(self, result: StereoResult) -> None:
         frame, boxes, fault = result.frame, result.verification.boxes, result.verification.fault

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import functools
+import os
+import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.errors import InputError, require_extra
 from crowd_nodes.common.frame import Array
 from crowd_nodes.stereo.verifier import Verification
 
@@ -44,6 +47,13 @@ def write_ply(path: Path, verification: Verification) -> None:
     path.write_bytes("\n".join(header).encode() + vertices.tobytes())
 
 
+def require_viewer() -> None:
+    require_extra("open3d", "open3d")
+    # With no screen, Open3D draws into an invisible window that nobody can close.
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        raise InputError("--view needs a screen, and DISPLAY is not set; the PLY files open on any other computer")
+
+
 def view_clouds(paths: Sequence[Path]) -> None:
     """Show the files in an Open3D window, one at a time. The arrow keys step through them."""
     try:
@@ -59,7 +69,7 @@ def view_clouds(paths: Sequence[Path]) -> None:
         nonlocal place
         place = (place + step) % len(paths)
         window.clear_geometries()
-        window.add_geometry(open3d.io.read_point_cloud(str(paths[place])), reset_bounding_box=not step)
+        window.add_geometry(open3d.io.read_point_cloud(paths[place]), reset_bounding_box=not step)
         return True
 
     show(0)
@@ -69,5 +79,8 @@ def view_clouds(paths: Sequence[Path]) -> None:
     view.set_front((0, 0, -1))
     window.register_key_callback(_RIGHT_ARROW, functools.partial(show, 1))
     window.register_key_callback(_LEFT_ARROW, functools.partial(show, -1))
-    window.run()
+    # Unlike `window.run`, this returns to Python, where Ctrl-C is heard.
+    while window.poll_events():
+        window.update_renderer()
+        time.sleep(0.02)
     window.destroy_window()

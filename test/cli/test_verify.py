@@ -1,3 +1,5 @@
+import re
+
 import cv2
 import numpy as np
 import pytest
@@ -49,6 +51,13 @@ def test_open3d_reads_the_clouds(yard):
     x, y = np.rint(xyz_m[:, :2] / xyz_m[:, 2:] * RIG.focal_px + (RIG.cx, RIG.cy)).astype(int).T
     assert len(xyz_m) > 100 and 3 < np.median(xyz_m[:, 2]) < 4
     assert np.median(np.abs(np.asarray(cloud.colors) * 255 - shot(0)[0][y, x, ::-1]).max(axis=1)) < 6
+
+
+def test_the_viewer_is_refused_where_there_is_no_screen(yard, monkeypatch, capsys):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    assert verify(yard, "--view") == 1
+    assert re.search("needs a screen|open3d is not installed", capsys.readouterr().err)
 
 
 def test_a_sequence_has_tracks_and_a_video(yard):

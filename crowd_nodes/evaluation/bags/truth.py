@@ -76,7 +76,7 @@ def name_key(name: str) -> str:
 
 def _holds_tracks(path: Path) -> bool:
     suffix = path.suffix.lower()
-    return path.is_file() and suffix != ".json" and (suffix in (".mat", ".xml") or read_named_points(path) is None)
+    return path.is_file() and suffix != ".json" and (suffix in (".mat", ".xml") or not read_named_points(path))
 
 
 def _frame_numbers(footage: Footage, names: list[str], path: Path) -> list[int | None]:

@@ -37,7 +37,7 @@ class Board:
     def corners_m(self) -> Array:
         """N x 3, in the board's own plane, row by row."""
         row, column = np.divmod(np.arange(self.rows * self.columns), self.columns)
-        return (np.column_stack([column, row, np.zeros_like(row)]) * self.square_m).astype(np.float32)
+        return np.asarray(np.column_stack([column, row, np.zeros_like(row)]) * self.square_m, np.float32)
 
     def find(self, image: Array) -> Array | None:
         """rows x columns x 2 pixels, or None unless the whole board is seen."""
