@@ -25,6 +25,7 @@
     <set_remap from="camera/fix" to="/camera/fix"/>
     <include file="$(find-pkg-share crowd_nodes)/launch/$(var graph).launch.xml">
       <arg name="use_sim_time" value="true"/>
+      <arg name="camera" value="false"/>
     </include>
   </group>
 
