@@ -31,5 +31,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.dev: $(INPUTS) | $(BIN)/pip
-	$(BIN)/pip install --editable '.[dev,train,openvino]'
+	$(BIN)/pip install --editable '.[dev,train,hf]'
 	touch .venv/.core $@

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- CROWD_NODES_DDS=local: nothing is sent to, or accepted from, another machine. -->
+<!-- CROWD_NODES_DDS=local: nothing is sent to another machine, and none is looked for. -->
 <profiles xmlns="http://www.eprosima.com">
   <transport_descriptors>
     <!-- The default segment of 512 kB cannot hold one image, and a best-effort one is then never complete. -->

@@ -6,13 +6,13 @@ import importlib.metadata
 import os
 from pathlib import Path
 
-from rclpy.utilities import get_rmw_implementation_identifier
-
 from crowd_nodes.common.errors import InputError
 
 PROFILE_CHOICE = "CROWD_NODES_DDS"
 PROFILES = ("lan", "local", "radio")
 _PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
+# Seldom chosen by hand, and their ports lie above those that Linux hands out.
+_SPARE_DOMAINS = range(215, 233)
 _PACKAGE = Path(__file__).resolve().parents[1]
 
 
@@ -31,20 +31,21 @@ def apply_profile() -> None:
         choice = "local"
     # Fast DDS 3 came with Kilted, whose rclpy is 9. It renamed the variable, and one element of `radio`.
     is_legacy = int(importlib.metadata.version("rclpy").partition(".")[0]) < 9
-    variable = _PROFILE_VARIABLES[is_legacy]
-    profile = str(config_path("dds_radio_fastdds2.xml" if is_legacy and choice == "radio" else f"dds_{choice}.xml"))
+    name = "dds_radio_fastdds2.xml" if is_legacy and choice == "radio" else f"dds_{choice}.xml"
     if not (any(map(os.environ.get, _PROFILE_VARIABLES)) or any(Path().glob("DEFAULT_FAST*_PROFILES.xml"))):
-        os.environ[variable] = profile
+        os.environ[_PROFILE_VARIABLES[is_legacy]] = str(config_path(name))
     if choice == "local":
-        in_use = os.environ.get(variable) == profile and "fastrtps" in get_rmw_implementation_identifier()
-        # LOCALHOST adds a transport of its own, which listens on every interface; the profile is stricter.
-        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT" if in_use else "LOCALHOST"
-        if not in_use and os.environ.get("ROS_DISTRO") == "humble":
+        # These also hold for a middleware that reads no Fast DDS profile.
+        if os.environ.get("ROS_DISTRO") == "humble":
             os.environ["ROS_LOCALHOST_ONLY"] = "1"
+        elif os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") != "OFF":
+            os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
 
 def keep_on_this_machine() -> None:
-    """Use the `local` profile, whatever this shell was set up to reach."""
+    """Use the `local` profile and a domain of its own, whatever this shell was set up to reach."""
     for name in (*_PROFILE_VARIABLES, "ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "CYCLONEDDS_URI"):
         os.environ.pop(name, None)
     os.environ[PROFILE_CHOICE] = "local"
+    domains = [str(domain) for domain in _SPARE_DOMAINS if str(domain) != os.environ.get("ROS_DOMAIN_ID")]
+    os.environ["ROS_DOMAIN_ID"] = domains[os.getpid() % len(domains)]

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from crowd_nodes.evaluation.simulator.showcase import write_showcase
 from crowd_nodes.media.sources import open_source
+from crowd_nodes.msg import ZoneState, ZoneStates
 from crowd_nodes.ros import dds
 from crowd_nodes.ros.graphs import GraphPlan, plan_of
 from crowd_nodes.ros.monitor import Monitor
-from crowd_nodes.samples import PLAZA_CLIP, PLAZA_VIEW
+from crowd_nodes.samples import PLAZA_CLIP, PLAZA_VIEW, PLAZA_ZONES
 
 Say = Callable[[str], None]
+
+_MAP_INSETS = {"crowd/annotated": "crowd/density"}
 
 
 def stereo_sample(folder: Path) -> dict[str, Any]:
@@ -28,7 +31,13 @@ def run_demo(out: Path, say: Say) -> None:
     dds.keep_on_this_machine()
     say("UAV graph: people, their tracks and their density, in a clip of a square")
     videos = {"crowd/annotated": out / "uav_tracks.mp4", "crowd/density_image": out / "uav_density.mp4"}
-    _film(plan_of("uav"), {"source": str(PLAZA_CLIP), **PLAZA_VIEW}, videos, open_source(PLAZA_CLIP).fps, say)
+    _film(
+        plan_of("uav"),
+        {"source": str(PLAZA_CLIP), "zones": str(PLAZA_ZONES), **PLAZA_VIEW},
+        videos,
+        open_source(PLAZA_CLIP).fps,
+        say,
+    )
 
     say("Ground graph: real people and pictures of people, in a rendered stereo scene")
     stereo_videos = {"people/annotated": out / "ground_verdicts.mp4"}
@@ -43,8 +52,19 @@ def _film(plan: GraphPlan, values: Mapping[str, Any], videos: Mapping[str, Path]
     with plan.graph({**values, "lossless": True, "rate": 0}, namespace="demo") as graph:
         monitor = Monitor(plan, lambda line: say(f"  {line}"), "demo")
         for topic, path in videos.items():
-            monitor.film(topic, path, fps)
+            monitor.film(topic, path, fps, _MAP_INSETS.get(topic, ""))
+        zone_states: list[ZoneStates] = []
+        monitor.listen(ZoneStates, "crowd/zones", zone_states.append)
         graph.add(monitor)
         graph.activate()
         graph.wait()
     say(f"  {monitor.summary}")
+    for history in zip(*(states.zones for states in zone_states), strict=True):
+        say(f"  {_zone_summary(history)}")
+
+
+def _zone_summary(history: Sequence[ZoneState]) -> str:
+    last = history[-1]
+    if last.is_line:
+        return f"line {last.name}: {last.crossings_in} crossed in, {last.crossings_out} out"
+    return f"zone {last.name}: at most {max(state.count for state in history)} at once"

@@ -62,7 +62,7 @@ class GraphPlan:
 
 
 def _describe_crowd(message: CrowdPoints) -> str:
-    count = "count unknown" if message.count == CrowdPoints.COUNT_UNKNOWN else f"{message.count} people"
+    count = {CrowdPoints.COUNT_UNKNOWN: "count unknown", 1: "1 person"}.get(message.count, f"{message.count} people")
     return f"{count} ({message.fault})" if message.fault else count
 
 

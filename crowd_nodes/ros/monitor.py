@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import time
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 
 from crowd_nodes.media.annotated import VideoWriter
+from crowd_nodes.media.density_map import with_density_inset
 from crowd_nodes.ros.conversions import to_frame
 from crowd_nodes.ros.graphs import GraphPlan
+from crowd_nodes.ros.ground_messages import grid_density
 from crowd_nodes.ros.node import LOSSLESS_QUEUE
 
 _PRINT_PERIOD_S = 1.0
@@ -39,10 +44,19 @@ class Monitor(Node):
     def listen(self, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
         self.create_subscription(kind, topic, callback, LOSSLESS_QUEUE)
 
-    def film(self, topic: str, path: Path, fps: float) -> None:
-        """Write an image topic to a video until the node is destroyed."""
+    def film(self, topic: str, path: Path, fps: float, map_topic: str = "") -> None:
+        """Write an image topic to a video until the node is destroyed, with the latest density map in a corner."""
         video = self._videos.enter_context(contextlib.closing(VideoWriter(path, fps)))
-        self.listen(Image, topic, lambda message: video.write(to_frame(message, topic)))
+        grids: deque[OccupancyGrid] = deque(maxlen=1)
+
+        def write(message: Image) -> None:
+            frame = to_frame(message, topic)
+            image = with_density_inset(frame.image, grid_density(grids[0])) if grids else frame.image
+            video.write(dataclasses.replace(frame, image=image))
+
+        if map_topic:
+            self.listen(OccupancyGrid, map_topic, lambda grid: grids.append(grid))
+        self.listen(Image, topic, write)
 
     def destroy_node(self) -> None:
         with self._videos:

@@ -23,7 +23,7 @@ def test_folders_list_in_natural_order_without_litter(tmp_path):
 @given(st.lists(st.integers(0, 10**12), unique=True), st.text(st.characters(exclude_categories=["Nd"])))
 def test_numbers_sort_by_value(numbers, prefix):
     names = [f"{prefix}{number}.jpg" for number in sorted(numbers)]
-    assert sorted(names[::-1], key=natural_key) == names
+    assert sorted(set(names), key=natural_key) == names
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png"])

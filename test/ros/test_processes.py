@@ -3,13 +3,11 @@
 import contextlib
 import csv
 import itertools
-import os
 import signal
 import subprocess
 
 import cv2
 import numpy as np
-import psutil
 import pytest
 from sensor_msgs.msg import Image
 
@@ -20,7 +18,7 @@ from crowd_nodes.msg import CrowdPoints, GroundPoints
 from crowd_nodes.ros.conversions import make_header, to_image
 from crowd_nodes.samples import PLAZA_CLIP
 from support.dots import dot_scene
-from support.graph import node_command, node_process, probed, running, wait_for
+from support.graph import node_command, node_process, probed, wait_for
 from support.images import write_video
 
 
@@ -98,12 +96,3 @@ def test_each_node_is_missed_when_killed_and_results_flow_when_it_is_back(tmp_pa
 def test_a_bad_parameter_ends_a_node_with_one_line(name, values, line):
     run = subprocess.run(node_command(name, "/bad", **values), capture_output=True, text=True, timeout=60, check=False)
     assert (run.returncode, run.stderr.splitlines()) == (1, [line])
-
-
-def test_the_local_profile_opens_no_socket_beyond_loopback():
-    inherited = {name: value for name, value in os.environ.items() if not name.endswith("PROFILES_FILE")}
-    with probed() as (_, probe):
-        command = node_command("crowd_mapper", probe.get_namespace())
-        with running(command, env=inherited | {"CROWD_NODES_DDS": "local"}) as node:
-            probe.status("crowd_mapper")
-            assert {each.laddr.ip for each in psutil.Process(node.pid).net_connections("inet")} == {"127.0.0.1"}

@@ -21,6 +21,7 @@ LOSSY_LINK = """
 table ip radio {
     chain incoming {
         type filter hook prerouting priority -450;
+        iifname "radio" meta l4proto udp counter comment "datagrams"
         iifname "radio" ip frag-off & 0x3fff != 0 counter comment "fragments"
         iifname "radio" numgen random mod 100 < 5 counter drop comment "lost"
     }
@@ -30,6 +31,15 @@ table ip radio {
 
 def on(host, *command):
     return ["ip", "netns", "exec", host, *command]
+
+
+def environment_with(**variables):
+    return {name: value for name, value in os.environ.items() if not name.endswith("PROFILES_FILE")} | variables
+
+
+def packets_at(host):
+    rules = subprocess.check_output(on(host, "nft", "list", "ruleset"), text=True)
+    return {name: int(count) for count, name in re.findall(r'packets (\d+) .*comment "(\w+)"', rules)}
 
 
 @pytest.fixture
@@ -60,10 +70,10 @@ def test_results_keep_flowing_over_a_lossy_link(hosts, tmp_path, dot_model):
     drone, station = hosts
     frames = itertools.islice(open_source(PLAZA_CLIP), 20)
     video = write_video(tmp_path / "720p.mp4", [cv2.resize(frame.image, (1280, 720)) for frame in frames])
-    environment = {name: value for name, value in os.environ.items() if not name.endswith("PROFILES_FILE")}
-    environment |= {"CROWD_NODES_DDS": "radio", "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
+    environment = environment_with(CROWD_NODES_DDS="radio", ROS_AUTOMATIC_DISCOVERY_RANGE="SUBNET")
     camera = node_command("drone_camera", "/far", source=video, loop="true", transport="compressed")
     graph = [sys.executable, "-m", "crowd_nodes.cli", "run", "uav", "--namespace", "far", "--model", dot_model]
+    graph += ["--threshold", "1", "--no-track"]
     log = tmp_path / "station.log"
     with (
         log.open("w") as output,
@@ -71,8 +81,30 @@ def test_results_keep_flowing_over_a_lossy_link(hosts, tmp_path, dot_model):
         running(on(station, *graph), env=environment, stdout=output),
     ):
         wait_for(lambda: max(map(int, re.findall(r"frame (\d+):", log.read_text())), default=0) >= 50, "50 results")
-    rules = subprocess.run(on(station, "nft", "list", "ruleset"), capture_output=True, text=True, check=True).stdout
-    packets = {name: int(count) for count, name in re.findall(r'packets (\d+) .*comment "(\w+)"', rules)}
+    packets = packets_at(station)
     # An image is over a hundred packets, so hardly one came whole at the first try.
     assert packets["lost"] > 200
     assert packets["fragments"] == 0
+
+
+def test_the_demos_settings_and_localhost_keep_dds_off_the_network(hosts):
+    drone, station = hosts
+    script = """
+import sys, time, rclpy
+from crowd_nodes.ros import dds, runner
+if sys.argv[1] == "demo":
+    dds.keep_on_this_machine()
+runner.start_ros()
+node = rclpy.create_node("lonely")
+time.sleep(1)
+node.destroy_node()
+rclpy.shutdown()
+"""
+
+    def datagrams_after(mode, **variables):
+        subprocess.run(on(drone, sys.executable, "-c", script, mode), env=environment_with(**variables), check=True)
+        return packets_at(station)["datagrams"]
+
+    assert datagrams_after("demo", ROS_AUTOMATIC_DISCOVERY_RANGE="SUBNET", ROS_STATIC_PEERS="10.77.0.2") == 0
+    assert datagrams_after("node", ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST") == 0
+    assert datagrams_after("node", ROS_AUTOMATIC_DISCOVERY_RANGE="SUBNET") > 0
