@@ -84,11 +84,16 @@ def pair_frames(
             ahead.append(right)
         return _take(ahead, place)
 
-    previous_ns = -math.inf
+    previous_ns, before_jump_ns = -math.inf, -math.inf
     for left in lefts:
-        jumped_back = limit.observe(LEFT, left.stamp_ns)
-        yield left, partner(left, -math.inf if jumped_back else previous_ns)
+        if jumped_back := limit.observe(LEFT, left.stamp_ns):
+            before_jump_ns, previous_ns = previous_ns, -math.inf
+        right = partner(left, previous_ns)
+        # One early stamp may be a glitch. After a second, right frames from before the jump only block the way.
+        if right is None and not jumped_back and ahead and left.stamp_ns < before_jump_ns <= ahead[0].stamp_ns:
+            ahead.clear()
         previous_ns = left.stamp_ns
+        yield left, right
 
 
 def _nearest(stamps_ns: Iterable[int], wanted_ns: int, limit_ns: int) -> int | None:

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 
+import cv2
 import numpy as np
 import pytest
 from nav_msgs.msg import Odometry
@@ -11,6 +12,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from crowd_nodes.cli.main import main
 from crowd_nodes.common.boxes import Verdict
+from crowd_nodes.common.camera_info import resized_camera
 from crowd_nodes.msg import LabeledBox, LabeledBoxes, PairDetails
 from crowd_nodes.ros import conversions
 from crowd_nodes.ros.diagnostics import ERROR, STALE
@@ -83,12 +85,14 @@ class Cameras:
         self._infos = None
         self.sent = 0
 
-    def calibrate(self, cameras=None):
+    def calibrate(self, cameras=None, binning=0):
         """Once, stamped zero."""
         topics = [name.partition("image")[0] + "camera_info" for name in self.names]
         self._infos = self._infos or [self.probe.sender(CameraInfo, topic) for topic in topics]
         for publisher, camera in zip(self._infos, cameras or RIG.cameras(), strict=True):
-            publisher.publish(conversions.to_camera_info(camera, conversions.make_header(0, "eye")))
+            info = conversions.to_camera_info(camera, conversions.make_header(0, "eye"))
+            info.binning_x = info.binning_y = binning
+            publisher.publish(info)
         return self
 
     def send(self, skew_ns=0, images=None, stamp_ns=None):
@@ -188,7 +192,14 @@ def test_a_side_by_side_topic(yard):
 
 def test_each_fault_of_the_cameras_is_named_and_gives_no_verdict_until_it_is_mended(yard):
     left, right = RIG.cameras()
-    swapped = dataclasses.replace(right, projection=right.projection * (1, 1, 1, -1))
+    with_tx = lambda factor: dataclasses.replace(right, projection=right.projection * (1, 1, 1, factor))  # noqa: E731
+    senseless = {
+        "not calibrated": (dataclasses.replace(left, matrix=np.zeros((3, 3))), right),
+        "swapped": (left, with_tx(-1)),
+        "same Tx": (right, right),
+        "millimetres": (left, with_tx(1000)),
+        "another resolution": [resized_camera(camera, 1280, 960) for camera in (left, right)],
+    }
     with ground(yard, stale_timeout_s=0.5) as (_, probe):
         stale = probe.status("stereo_capture", lambda status: status.level == STALE)
         assert "/left/image_raw" in stale.message and "/right/image_raw" in stale.message
@@ -199,10 +210,9 @@ def test_each_fault_of_the_cameras_is_named_and_gives_no_verdict_until_it_is_men
             probe.status("stereo_capture", lambda status: text in status.message, meanwhile=send, period_s=0.1)
 
         says("calibration is missing: nothing has come on")
-        cameras.calibrate((dataclasses.replace(left, matrix=np.zeros((3, 3))), right))
-        says("not calibrated")
-        cameras.calibrate((left, swapped))
-        says("swapped")
+        for cause, infos in senseless.items():
+            cameras.calibrate(infos)
+            says(cause)
         assert not probe.results
         cameras.calibrate()
         says("stamp stands still", stamp_ns=0)
@@ -210,12 +220,34 @@ def test_each_fault_of_the_cameras_is_named_and_gives_no_verdict_until_it_is_men
         assert verdicts(cameras.ask()) == VERDICTS
 
 
-def test_a_covered_lens_gives_unknown_and_a_diagnostic(yard):
+def test_a_binned_fisheye_gives_true_metres(yard):
+    fisheyes = [
+        dataclasses.replace(camera, distortion=np.zeros(4), distortion_model="equidistant") for camera in RIG.cameras()
+    ]
+    grid = np.indices((RIG.width, RIG.height), np.float32).T.reshape(-1, 1, 2)
+    matrix = fisheyes[0].matrix
+    bent = cv2.fisheye.undistortPoints(grid, matrix, np.zeros(4), P=matrix).reshape(RIG.height, RIG.width, 2)
+    with ground(yard) as (_, probe):
+        cameras = Cameras(probe).calibrate([resized_camera(camera, 1280, 960) for camera in fisheyes], binning=2)
+        result = cameras.ask(images=[cv2.remap(image, bent, None, cv2.INTER_CUBIC) for image in shot(0)])
+    assert verdicts(result)[0] == "real"
+    assert [box.distance for box in result.boxes] == pytest.approx(scene().targets.distance_m, rel=0.04)
+
+
+def test_a_covered_lens_a_knock_and_one_picture_twice_give_unknown_and_a_diagnostic(yard):
+    left, right = shot(0)
+    faults = {
+        "left camera: the picture is black": (left // 30, right),
+        "out of alignment": (left, np.roll(right, 6, axis=0)),
+        "same picture": (left, left),
+    }
     with ground(yard, calibration=str(yard)) as (_, probe):
-        cameras, covered = Cameras(probe), (shot(0)[0] // 30, shot(0)[1])
-        result = cameras.ask(images=covered)
-        assert verdicts(result) == ["unknown"] * 2 and result.fault == "left camera: the picture is black"
-        assert probe.status("stereo_verifier", lambda status: status.level == ERROR).message == result.fault
+        cameras = Cameras(probe)
+        for cause, images in faults.items():
+            result = cameras.ask(images=images)
+            assert verdicts(result) == ["unknown"] * 2 and cause in result.fault
+            assert probe.status("stereo_verifier", lambda status, cause=cause: cause in status.message).level == ERROR
+        assert verdicts(cameras.ask()) == VERDICTS
 
 
 def test_the_verifier_takes_another_rectifiers_pairs_and_the_robots_odometry(yard, monkeypatch):

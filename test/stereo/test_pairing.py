@@ -50,6 +50,19 @@ def test_pairing_goes_on_when_stamps_jump_back(pair, lost):
     assert pairs == [(number, number) for number in range(30) if number not in {*lost[0], *lost[1]}]
 
 
+@pytest.mark.parametrize("short_side", [LEFT, RIGHT])
+def test_pairing_recovers_when_one_side_stops_well_before_the_jump(short_side):
+    sides = [stream(40, 100 * MS, lost=range(14, 20) if side == short_side else (), loop=20) for side in (LEFT, RIGHT)]
+    pairs = offline(*sides)
+    assert all(left == right for left, right in pairs)
+    assert pairs[-16:] == [(number, number) for number in range(24, 40)]
+
+
+def test_one_early_stamp_costs_one_pair():
+    lefts = [(0 if number == 8 else stamp, number) for stamp, number in stream(20, 100 * MS)]
+    assert offline(lefts, stream(20, 100 * MS)) == [(number, number) for number in range(20) if number != 8]
+
+
 def test_one_side_may_arrive_several_frames_late():
     assert live(stream(12, 33 * MS), stream(12, 33 * MS), lag=5) == [(number, number) for number in range(12)]
 
