@@ -34,6 +34,7 @@ class Coverage:
         self._against = off | patches.unlike
         self._in_box = (np.abs(patches.u) < 0.5) & (patches.v < GROUND_FROM)
         self._before = off & (nearer_m > 0) & self._in_box
+        self._armless = np.abs(patches.v - 0.38) > 0.24
         self._on = ~off & (error_m < _POSTER_WITNESS_ERROR_M)
         self.poster_odds = self._weigh_poster(nearer_m, error_m, size)
         if not self.poster_odds:
@@ -47,26 +48,40 @@ class Coverage:
         patches = self._patches
         around = patches.beside & self._on
         # Arms may reach out of a tight box, so each side must also show the plane above or below them.
-        armless = np.abs(patches.v - 0.38) > 0.24
         sides = around & (patches.u < 0), around & (patches.u > 0)
         # In a box on the legs alone, the hands are where the backdrop of a head would be, but they are short.
         span = 0.2 if size < 0.75 else 0.0
         both_sides = all(
-            side.sum() >= 2 and (side & armless).any() and np.ptp(patches.v[side]) >= span for side in sides
+            side.sum() >= 2 and (side & self._armless).any() and np.ptp(patches.v[side]) >= span for side in sides
         )
         if not both_sides or self._against_share(self._in_box) > 0.04:
             return 0.0
         figure = patches.prior > 0.2
         used = (figure | patches.beside) & (np.abs(nearer_m) < 0.4 + error_m) & (error_m < 0.3)
-        measured = shape_depth(patches.u[used], patches.v[used], figure[used], nearer_m[used], error_m[used])
-        odds = odds_against(_STANDOFF_M * size, *measured)
+        step_m, step_error_m = shape_depth(
+            patches.u[used], patches.v[used], figure[used], nearer_m[used], error_m[used]
+        )
+        # A figure that lies behind its surroundings is a person behind bars or mesh.
+        odds = odds_against(_STANDOFF_M * size, abs(step_m), step_error_m)
         return odds if odds >= 2 else 0.0
+
+    def _is_see_through(self) -> bool:
+        """The plane runs on beside the figure, yet other things show in gaps of it: a fence, not a sheet."""
+        u, v, on = self._patches.u, self._patches.v, self._on
+        if (on & self._patches.beside & self._armless).sum() < 3:
+            return False
+        against = self._against & self._in_box
+        same_row, to_the_left = v[against, None] == v[on], u[against, None] > u[on]
+        gaps = (same_row & to_the_left).any(axis=1) & (same_row & ~to_the_left).any(axis=1)
+        return bool(gaps.sum() > max(2, 0.05 * on.sum()))
 
     def doubt(self) -> str:
         """Why the figure cannot be called a picture, or nothing."""
         prior, v = self._patches.prior, self._patches.v
         if self._patches.before_wall or self._before.sum() > 0.03 * (self._on & self._in_box).sum() + 1:
             return "something stands out before the flat surface"
+        if self._is_see_through():
+            return "something shows through the flat surface"
         core = (prior > 0.75) & (v > _ZONES["chest"][0])
         if self._against_share(core) > 0.12:
             return _OFF_PLANE

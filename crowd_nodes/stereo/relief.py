@@ -113,7 +113,7 @@ def _weigh(rig: RectifiedRig, crop: Crop, patches: Patches, depth_m: float) -> t
     evidence = Evidence(
         for_relief=profile.odds_over(print_m, print_m) + bulges,
         for_flat=_odds_of_flat(profile, coverage.poster_odds, print_m, size, breadth) + no_bulge,
-        doubt=_TOO_FAR if sought_px < 0.6 * _LEAST_SYSTEMATIC_PX else coverage.doubt(),
+        doubt=_TOO_FAR if sought_px < _LEAST_SYSTEMATIC_PX else coverage.doubt(),
     )
     return evidence, profile.relief_m
 

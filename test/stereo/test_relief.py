@@ -60,6 +60,13 @@ def test_flat_things_behind_or_before_a_person_do_not_make_them_pseudo(case, see
     assert boxes.distance_m[0] == pytest.approx(pair.targets.distance_m[0], abs=1.0)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_a_plain_person_behind_a_near_railing_is_not_pseudo(seed):
+    rig = dataclasses.replace(RIG, focal_px=500.0, baseline_m=0.075)
+    pair = scene("body", 2.6, rig=rig, seed=seed, plain=True, occluder="railing")
+    assert verify(pair, rig=rig).boxes.verdict[0] != Verdict.PSEUDO
+
+
 def test_a_poster_out_of_range_is_unknown_with_the_reason():
     rig = dataclasses.replace(RIG, baseline_m=0.05)
     boxes = verify(scene("poster", 9.0, rig=rig), rig=rig).boxes
