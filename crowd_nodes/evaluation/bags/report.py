@@ -20,7 +20,7 @@ from crowd_nodes.media.tables import TableWriter
 
 _THRESHOLD_NOTE = (
     "Nodes publish only what passes their threshold, so the curve ends there. "
-    "For the whole curve, run with --threshold 0.03."
+    "For the whole curve, and no useful counts, run with --threshold 0.03."
 )
 
 
