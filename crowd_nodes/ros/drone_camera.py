@@ -21,7 +21,7 @@ from crowd_nodes.media.bags.poses import BagPoses
 from crowd_nodes.media.flight import FlightSettings, open_flight
 from crowd_nodes.media.source import Source
 from crowd_nodes.media.sources import open_source
-from crowd_nodes.msg import CrowdPoints
+from crowd_nodes.msg import CrowdPoints, GroundPoints
 from crowd_nodes.ros import conversions, workspace
 from crowd_nodes.ros.node import TRANSPORTS, ProcessingNode
 from crowd_nodes.ros.playback import Playback, PlaybackSettings
@@ -56,8 +56,8 @@ class DroneCamera(ProcessingNode[DroneCameraSettings]):
         self._source, self._flight, self._calibration = source, flight, calibration
         for note in flight.notes:
             self.get_logger().warning(note)
-        result = (CrowdPoints, "crowd/points")
-        self.playback = Playback(self, settings, [source], self._frames, _stamp_of, self._publish, result)
+        points, ground = (CrowdPoints, "crowd/points"), (GroundPoints, "crowd/ground")
+        self.playback = Playback(self, settings, [source], self._frames, _stamp_of, self._publish, points, [ground])
 
     def apply(self, settings: DroneCameraSettings) -> None:
         if self.is_configured and bool(settings.source) != bool(self.settings.source):

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from sensor_msgs.msg import CompressedImage, Image
+
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import Settings, setting
 from crowd_nodes.media.source import Source
@@ -18,7 +20,8 @@ Item = TypeVar("Item")
 _POLL_S = 0.05
 # A publisher learns of a subscriber a moment before the subscriber, and the nodes behind it, are ready.
 _SETTLE_S = 0.5
-_GRAPH_PATIENCE_S = 10.0
+_VIEWER_PATIENCE_S = 3.0
+_GRAPH_PATIENCE_S = 20.0
 _RESULT_PATIENCE_S = 30.0
 _MAX_PAUSE_S = 5.0
 _LOOP_GAP_NS = 10**9 // 30
@@ -34,8 +37,10 @@ class Playback(Generic[Item]):
     """A thread that calls `publish(item, stamp_ns)` for each of `items()`, a frame or a stereo pair.
 
     A video or a sequence plays in real time, like a camera. Bags and stills, and any recording when the node is
-    `lossless`, go in step with `result`, the (type, topic) on which the graph answers each frame, so that none is
-    dropped. A recording whose stamps start at zero is moved to the node's clock; any other keeps its stamps.
+    `lossless`, go in step with `result`, the (type, topic) on which the graph answers each frame, and with
+    any `later_results`, so that none is dropped.
+
+    A recording whose stamps start at zero is moved to the node's clock; any other keeps its stamps.
     """
 
     def __init__(
@@ -47,18 +52,21 @@ class Playback(Generic[Item]):
         stamp_of: Callable[[Item], int],
         publish: Callable[[Item, int], None],
         result: tuple[type, str],
+        later_results: Sequence[tuple[type, str]] = (),
     ) -> None:
         self.finished = threading.Event()
         self.failure: Exception | None = None
         self._node, self._settings, self._sources = node, settings, sources
-        self._items, self._stamp_of, self._publish, self._result = items, stamp_of, publish, result
+        self._items, self._stamp_of, self._publish = items, stamp_of, publish
+        self._results = {node.resolve_topic_name(topic): kind for kind, topic in (result, *later_results)}
         self.is_sequence = all(source.is_sequence for source in sources)
         self._is_live = any(source.is_live for source in sources)
         is_footage = self.is_sequence and not any(source.is_bag for source in sources)
         self._in_step = not self._is_live and (node.common.lossless or not is_footage)
-        self._stopping, self._answered = threading.Event(), threading.Event()
+        self._stopping = threading.Event()
+        self._answered = {topic: threading.Event() for topic in self._results}
         self._thread: threading.Thread | None = None
-        self._subscription: Any = None
+        self._subscriptions: list[Any] = []
         self._waiting = False
 
     def start(self) -> None:
@@ -68,7 +76,7 @@ class Playback(Generic[Item]):
         for source in self._sources:
             source.closed = False
         if self._in_step:
-            self._subscription = self._node.create_subscription(*self._result, lambda _: self._answered.set(), 10)
+            self._subscriptions = [self._listen(topic) for topic in self._results]
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
@@ -79,9 +87,9 @@ class Playback(Generic[Item]):
         for source in self._sources:
             source.close()
         self._thread.join()
-        if self._subscription is not None:
-            self._node.destroy_subscription(self._subscription)
-        self._thread = self._subscription = None
+        for subscription in self._subscriptions:
+            self._node.destroy_subscription(subscription)
+        self._thread, self._subscriptions = None, []
 
     def report(self) -> None:
         names = " and ".join(source.name for source in self._sources)
@@ -91,6 +99,9 @@ class Playback(Generic[Item]):
         condition("playback failure", diagnostics.ERROR, str(self.failure or ""))
         ended = self.finished.is_set() and not self.failure
         self._node.report("source", f"{names}: {'ended' if ended else 'waiting' if self._waiting else 'playing'}")
+
+    def _listen(self, topic: str) -> Any:
+        return self._node.create_subscription(self._results[topic], topic, lambda _: self._answered[topic].set(), 10)
 
     def _run(self) -> None:
         try:
@@ -105,16 +116,18 @@ class Playback(Generic[Item]):
             self.finished.set()
 
     def _wait_for_listeners(self) -> None:
-        """A viewer may be up before the node that does the work, so that one is waited for too, for a while."""
-        self._waiting, deadline_s = True, time.monotonic() + _GRAPH_PATIENCE_S
+        """Other subscribers may be up before the node that does the work, so that one is waited for, for a while."""
+        self._waiting, since_s = True, time.monotonic()
+        images = [each for each in self._node.outputs if each.msg_type in (Image, CompressedImage)]
         while not self._stopping.wait(_POLL_S):
-            if self._node.wanted(*self._node.outputs) and (self._has_consumer() or time.monotonic() > deadline_s):
+            waited_s = time.monotonic() - since_s
+            is_complete = all(map(self._node.count_publishers, self._results))
+            if self._node.wanted(*images) and (is_complete or waited_s > _VIEWER_PATIENCE_S):
+                break
+            if self._node.wanted(*self._node.outputs) and waited_s > _GRAPH_PATIENCE_S:
                 break
         self._stopping.wait(_SETTLE_S)
         self._waiting = False
-
-    def _has_consumer(self) -> bool:
-        return bool(self._node.count_publishers(self._node.resolve_topic_name(self._result[1])))
 
     def _play(self, after_ns: int) -> int:
         """One pass. Gives the last stamp."""
@@ -137,10 +150,12 @@ class Playback(Generic[Item]):
         return (previous_ns or 0) + shift_ns
 
     def _send(self, item: Item, stamp_ns: int) -> None:
-        self._answered.clear()
+        for answered in self._answered.values():
+            answered.clear()
         self._publish(item, stamp_ns)
         self._node.processed += 1
         deadline_s = time.monotonic() + _RESULT_PATIENCE_S
-        while self._in_step and self._has_consumer() and time.monotonic() < deadline_s:
-            if self._answered.wait(_POLL_S) or self._stopping.is_set():
-                break
+        for topic, answered in self._answered.items():
+            while self._in_step and self._node.count_publishers(topic) and time.monotonic() < deadline_s:
+                if answered.wait(_POLL_S) or self._stopping.is_set():
+                    break
