@@ -22,8 +22,9 @@ class HubDetector:
 
     def __init__(self, name: str, settings: EngineSettings) -> None:
         self.threshold = settings.threshold_or(DEFAULT_THRESHOLD)
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
+        chatter: Any = transformers.logging
+        chatter.set_verbosity_error()
+        chatter.disable_progress_bar()
         try:
             self._pipeline: Any = transformers.pipeline(
                 "object-detection",
@@ -34,7 +35,8 @@ class HubDetector:
             )
         except (OSError, ValueError) as error:
             raise InputError(f"model {name}: not a Hugging Face detector: {str(error).splitlines()[0]}") from error
-        person_classes(self._pipeline.model.config.id2label, f"model {name}")
+        model: Any = self._pipeline.model
+        person_classes(model.config.id2label, f"model {name}")
 
     def detect(self, image: Array) -> Boxes:
         found = self._pipeline(Image.fromarray(np.ascontiguousarray(image[:, :, ::-1])), threshold=self.threshold)

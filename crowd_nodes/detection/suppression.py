@@ -20,7 +20,8 @@ def suppress(xyxy: Array, score: Array, threshold: float, width: int, height: in
     rows = rows[np.argsort(-score[rows], kind="stable")[:MAX_CANDIDATES]]
     xyxy, score = np.clip(xyxy[rows], 0, (width, height, width, height)), score[rows]
     alive = np.flatnonzero(box_area(xyxy) >= 1)
-    corners, scores = [], []
+    corners: list[Array] = []
+    scores: list[float] = []
     while len(alive) and score[alive[0]] >= threshold and len(scores) < MAX_PEOPLE:
         overlap = box_iou(xyxy[alive[:1]], xyxy[alive])[0]
         voters = alive[overlap >= VOTING_IOU]

@@ -29,7 +29,7 @@ class CoordinateAttention(nn.Module):
         pooled = torch.cat([features.mean(3, keepdim=True), features.mean(2, keepdim=True).transpose(2, 3)], 2)
         code = self.shared(pooled)
         rows, columns = code[:, :, :height], code[:, :, height:].transpose(2, 3)
-        return features * self.row_gate(rows).sigmoid() * self.column_gate(columns).sigmoid()
+        return features * torch.sigmoid(self.row_gate(rows)) * torch.sigmoid(self.column_gate(columns))
 
 
 class SqueezeExcitation(nn.Module):
@@ -40,7 +40,7 @@ class SqueezeExcitation(nn.Module):
         self.gate = _channel_gate(width)
 
     def forward(self, features: Tensor) -> Tensor:
-        return features * self.gate(features.mean((2, 3), keepdim=True)).sigmoid()
+        return features * torch.sigmoid(self.gate(features.mean((2, 3), keepdim=True)))
 
 
 class EfficientChannelAttention(nn.Module):
@@ -51,7 +51,7 @@ class EfficientChannelAttention(nn.Module):
         self.gate = nn.Conv1d(1, 1, 5 if width > 64 else 3, padding="same", bias=False)
 
     def forward(self, features: Tensor) -> Tensor:
-        return features * self.gate(features.mean((2, 3))[:, None]).sigmoid()[:, 0, :, None, None]
+        return features * torch.sigmoid(self.gate(features.mean((2, 3))[:, None]))[:, 0, :, None, None]
 
 
 class BlockAttention(nn.Module):
@@ -65,7 +65,7 @@ class BlockAttention(nn.Module):
         mean, peak = features.mean((2, 3), keepdim=True), features.amax((2, 3), keepdim=True)
         features = features * (self.channel_gate(mean) + self.channel_gate(peak)).sigmoid()
         summary = torch.cat([features.mean(1, keepdim=True), features.amax(1, keepdim=True)], 1)
-        return features * self.position_gate(summary).sigmoid()
+        return features * torch.sigmoid(self.position_gate(summary))
 
 
 ATTENTION: dict[str, Callable[[int], nn.Module]] = {

@@ -51,7 +51,8 @@ def _create(name: str, strides: list[int], pretrained: bool) -> Any:
         raise InputError(f"backbone {name!r} is not a timm model")
     options: dict[str, Any] = {"features_only": True, "exportable": True}
     try:
-        reductions = timm.create_model(name, **options).feature_info.reduction()
+        whole: Any = timm.create_model(name, **options)
+        reductions = whole.feature_info.reduction()
         options["out_indices"] = [reductions.index(stride) for stride in strides]
         network: Any = timm.create_model(name, pretrained=pretrained, **options)
     except (RuntimeError, ValueError, OSError) as error:

@@ -108,7 +108,8 @@ def load_sets(entries: Sequence[SetSettings], root: Path, validation: Sequence[P
 
 
 def _split(entry: SetSettings, path: Path) -> DataSet:
-    training, validation = [], []
+    training: list[Sample] = []
+    validation: list[Sample] = []
     for sample in read_labels(path):
         folders = sample.image.relative_to(path).parts[:-1] if sample.image.is_relative_to(path) else ()
         in_validation = any(map(_VALIDATION_FOLDER.fullmatch, folders))

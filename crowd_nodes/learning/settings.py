@@ -26,6 +26,7 @@ class ScheduleSettings(Settings):
     steps: int = setting(2000, "Optimizer steps.", 1, 10**8)
     batch_size: int = setting(16, "Crops a step, in each process.", 2, 4096)
     crop_px: int = setting(160, "The side of a training crop; a multiple of 32.", 64, 2048)
+    late_crop_px: int = setting(0, "The side of a crop in the last quarter of the run; 0 keeps it.", 0, 2048)
     optimizer: str = setting("muon", "The optimizer.", choices=("muon", "adamw"))
     learning_rate: float = setting(0.002, "The peak learning rate; with --init, a quarter of this default.", 0.0, 1.0)
     backbone_rate: float = setting(0.5, "A pretrained backbone's share of the learning rate.", 0.0, 1.0)
@@ -36,8 +37,13 @@ class ScheduleSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.crop_px % SIDE_MULTIPLE_PX:
-            raise InputError(f"crop_px must be a multiple of {SIDE_MULTIPLE_PX}, not {self.crop_px}")
+        for name, side_px in (("crop_px", self.crop_px), ("late_crop_px", self.late_crop_px)):
+            if side_px % SIDE_MULTIPLE_PX:
+                raise InputError(f"{name} must be a multiple of {SIDE_MULTIPLE_PX}, not {side_px}")
+
+    def crop_px_at(self, step: int) -> int:
+        """Small crops are quick, but a detector finds nobody much taller than the largest crop that it saw."""
+        return self.late_crop_px if self.late_crop_px and step >= 0.75 * self.steps else self.crop_px
 
 
 @dataclass(frozen=True)
@@ -98,4 +104,4 @@ class YoloDesign(Settings):
 class BoxTraining(YoloDesign, ScheduleSettings):
     crop_px: int = setting(256, "The side of a training crop; a multiple of 32.", 64, 2048)
     long_side_px: int = setting(640, "The model sees an image's long side at this size at most.", 64, 4096)
-    short_side_px: int = setting(320, "The model sees an image's short side at this size at most.", 64, 4096)
+    short_side_px: int = setting(256, "The model sees an image's short side at this size at most.", 64, 4096)

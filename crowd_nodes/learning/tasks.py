@@ -19,7 +19,7 @@ from crowd_nodes.evaluation import box_metrics, point_metrics
 from crowd_nodes.evaluation.labels import Sample
 from crowd_nodes.inference.engine import EngineSettings, Model
 from crowd_nodes.inference.info import ModelInfo
-from crowd_nodes.learning.box_loss import BoxLoss
+from crowd_nodes.learning.box_loss import box_loss
 from crowd_nodes.learning.data.box_crops import BoxCrop, BoxCrops
 from crowd_nodes.learning.data.point_crops import PointCrop, PointCrops
 from crowd_nodes.learning.pdnet import POINT_STRIDE
@@ -45,7 +45,7 @@ class Task(Protocol):
     info: ModelInfo
     pretrained: bool
 
-    def draw(self, random: np.random.Generator) -> Any:
+    def draw(self, random: np.random.Generator, size_px: int) -> Any:
         """One training crop, with an `image`."""
 
     def loss(self, output: Any, crops: Sequence[Any]) -> Tensor: ...
@@ -69,13 +69,13 @@ def _held_out(sets: Sequence[DataSet]) -> Iterator[tuple[Array, Sample]]:
 class PointTask:
     def __init__(self, settings: PointTraining, sets: Sequence[DataSet]) -> None:
         self._settings, self._sets, self.pretrained = settings, sets, settings.pretrained
-        self._crops = PointCrops(sets, settings.crop_px, settings.seed)
+        self._crops = PointCrops(sets, settings.seed)
         spacing_px = POINT_STRIDE // math.isqrt(settings.points_per_cell)
         decoding = {"spacing_px": spacing_px, "merge_radius_px": settings.merge_radius_px}
         self.info = ModelInfo("points", 0.5, decoding, _design(settings, PdnetDesign))
 
-    def draw(self, random: np.random.Generator) -> PointCrop:
-        return self._crops.draw(random)
+    def draw(self, random: np.random.Generator, size_px: int) -> PointCrop:
+        return self._crops.draw(random, size_px)
 
     def loss(self, output: Any, crops: Sequence[PointCrop]) -> Tensor:
         return point_loss(output, crops, self._settings)
@@ -100,15 +100,15 @@ class BoxTask:
     def __init__(self, settings: BoxTraining, sets: Sequence[DataSet]) -> None:
         for sample in (sample for one in sets for sample in one.training + one.validation):
             box_metrics.true_boxes(sample)
-        self._sets, self._crops, self._loss = sets, BoxCrops(sets, settings.crop_px), BoxLoss(settings.crop_px)
+        self._sets, self._crops = sets, BoxCrops(sets)
         decoding: dict[str, float] = {"long_side_px": settings.long_side_px, "short_side_px": settings.short_side_px}
         self.info = ModelInfo("boxes", 0.5, decoding, _design(settings, YoloDesign))
 
-    def draw(self, random: np.random.Generator) -> BoxCrop:
-        return self._crops.draw(random)
+    def draw(self, random: np.random.Generator, size_px: int) -> BoxCrop:
+        return self._crops.draw(random, size_px)
 
     def loss(self, output: Any, crops: Sequence[BoxCrop]) -> Tensor:
-        return self._loss(output, crops)
+        return box_loss(output, crops)
 
     def validate(self, model: Model) -> Validation:
         detector = OwnYolo(model, EngineSettings(threshold=box_metrics.SCORE_FLOOR))

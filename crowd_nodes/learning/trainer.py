@@ -41,7 +41,7 @@ class Batches(Dataset[Any]):
     def __getitem__(self, step: int) -> list[Any] | InputError:
         random = np.random.default_rng([self._schedule.seed, step, self._process])
         try:
-            return [self._task.draw(random) for _ in range(self._schedule.batch_size)]
+            return [self._task.draw(random, self._schedule.crop_px_at(step)) for _ in range(self._schedule.batch_size)]
         except InputError as error:  # raised in a worker, it would come back with a traceback in its text
             return error
 
@@ -92,7 +92,7 @@ class Trainer:
         if first and main:
             say(f"resuming at step {first}")
         forward = self._accelerator.prepare(self._network)
-        forward = torch.compile(forward) if self._machine.compile else forward
+        forward = torch.compile(forward, dynamic=False) if self._machine.compile else forward
         steps = range(first, schedule.steps)
         batches = Batches(self._task, schedule, self._accelerator.process_index)
         loader = DataLoader(batches, None, sampler=steps, num_workers=self._machine.workers, collate_fn=_unchanged)

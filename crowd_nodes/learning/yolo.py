@@ -39,7 +39,8 @@ class C3(nn.Module):
         deep = self.deep(features)
         for bottleneck in self.bottlenecks:
             deep = deep + bottleneck(deep) if self.shortcut else bottleneck(deep)
-        return self.mix(torch.cat([deep, self.bypass(features)], 1))
+        mixed: Tensor = self.mix(torch.cat([deep, self.bypass(features)], 1))
+        return mixed
 
 
 class Sppf(nn.Module):
@@ -53,7 +54,8 @@ class Sppf(nn.Module):
         pooled = [self.narrow(features)]
         for _ in range(3):
             pooled.append(functional.max_pool2d(pooled[-1], 5, 1, 2))
-        return self.mix(torch.cat(pooled, 1))
+        mixed: Tensor = self.mix(torch.cat(pooled, 1))
+        return mixed
 
 
 class Yolo(nn.Module):

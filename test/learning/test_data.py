@@ -39,8 +39,8 @@ def test_a_window_moves_pixels_and_labels_alike(scale, angle, mirrored):
 def test_point_crops_keep_heads_on_people_and_their_count_in_the_density(sets):
     outside = dataclasses.replace(sets[0].training[0], points=np.array([[-30.0, 20], [140, 20]]))
     sets[0].training.append(outside)
-    source, random = point_crops.PointCrops(sets, 96, 0), np.random.default_rng(0)
-    crops = [source.draw(random) for _ in range(60)]
+    source, random = point_crops.PointCrops(sets, 0), np.random.default_rng(0)
+    crops = [source.draw(random, 96) for _ in range(60)]
     assert {len(crop.points) > 0 for crop in crops} == {True, False}
     for crop in crops:
         x, y = crop.points.astype(int).T
@@ -57,8 +57,8 @@ def test_density_kernels_narrow_where_people_stand_close():
 
 
 def test_box_crops_keep_boxes_on_people(sets):
-    source, random = box_crops.BoxCrops(sets, 96), np.random.default_rng(0)
-    crops = [source.draw(random) for _ in range(40)]
+    source, random = box_crops.BoxCrops(sets), np.random.default_rng(0)
+    crops = [source.draw(random, 96) for _ in range(40)]
     assert sum(len(crop.boxes) for crop in crops) > 40
     for crop in crops:
         rest = crop.image.copy()

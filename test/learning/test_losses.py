@@ -2,10 +2,9 @@ import math
 
 import numpy as np
 import pytest
+import torch
 
-torch = pytest.importorskip("torch")
-
-from crowd_nodes.learning.box_loss import BoxLoss
+from crowd_nodes.learning.box_loss import box_loss
 from crowd_nodes.learning.data.box_crops import BoxCrop
 from crowd_nodes.learning.data.point_crops import PointCrop
 from crowd_nodes.learning.pdnet import PdnetOutput
@@ -51,7 +50,7 @@ def test_the_detector_can_learn_people_of_every_size_and_ignores_what_it_is_told
     crop = BoxCrop(np.zeros((192, 192, 3), np.uint8), people, np.array([(0, 130, 60, 192)], np.float32))
     boxes, logit = Yolo(YoloDesign())(torch.zeros(2, 192, 192, 3, dtype=torch.uint8))
     boxes, logit = boxes[:1].detach().requires_grad_(), logit[:1].detach().requires_grad_()
-    BoxLoss(192)((boxes, logit), [crop]).backward()
+    box_loss((boxes, logit), [crop]).backward()
     middles = ((boxes[0, :, :2] + boxes[0, :, 2:]) / 2).detach().numpy()
     raised = middles[logit.grad[0] < 0]
     assert all(((raised > box[:2] - 4) & (raised < box[2:] + 4)).all(axis=1).any() for box in people)

@@ -3,8 +3,7 @@ import dataclasses
 import cv2
 import numpy as np
 import pytest
-
-torch = pytest.importorskip("torch")
+import torch
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.crowd.localizer import Localizer, LocalizerSettings

@@ -5,8 +5,7 @@ import sys
 import time
 
 import pytest
-
-torch = pytest.importorskip("torch")
+import torch
 
 from crowd_nodes.cli.main import main
 from crowd_nodes.learning.checkpoint import read_checkpoint

@@ -51,7 +51,8 @@ def _evaluate(
     if out:
         prepare_output(out, overwrite)
     evaluation = evaluate(settings, samples)
-    for group, *values in [evaluation.header, *evaluation.rows]:
+    table: list[list[Any]] = [evaluation.header, *evaluation.rows]
+    for group, *values in table:
         cells = (f"{value:.1f}" if isinstance(value, float) else str(value) for value in values)
         widths = (max(len(name), 6) + 2 for name in evaluation.header[1:])
         typer.echo(f"{group:<14}" + "".join(map(str.rjust, cells, widths)))

@@ -122,7 +122,7 @@ def _read_whole_set(path: Path, images: list[Path] | None) -> list[Sample]:
 
     if path.suffix.lower() == ".json":
         return [dataclasses.replace(one, image=locate(one.image)) for one in structured_formats.read_coco(path)]
-    points = defaultdict(list)
+    points: dict[Path, list[list[float]]] = defaultdict(list)
     for name, rows in text_formats.read_named_points(path).items():
         points[locate(Path(name))] += rows  # one image may be spelled in several ways
     return [Sample.of_points(image, rows) for image, rows in points.items()]

@@ -56,4 +56,4 @@ def corners_of(xywh: ArrayLike) -> Array:
 def inside_any(points: Array, regions: Array) -> Array:
     """Which points lie in one of the boxes."""
     inside = (points[:, None] >= regions[None, :, :2]) & (points[:, None] <= regions[None, :, 2:])
-    return np.asarray(inside.all(axis=2).any(axis=1))
+    return np.asarray(np.any(inside.all(axis=2), axis=1))

@@ -31,26 +31,26 @@ class BoxCrop:
 
 
 class BoxCrops:
-    def __init__(self, sets: Sequence[DataSet], size_px: int) -> None:
-        self._mix, self._size_px = Mix(sets), size_px
+    def __init__(self, sets: Sequence[DataSet]) -> None:
+        self._mix = Mix(sets)
 
-    def draw(self, random: np.random.Generator) -> BoxCrop:
+    def draw(self, random: np.random.Generator, size_px: int) -> BoxCrop:
         count = 1 + random.choice(len(STRIP_COUNT_SHARES), p=STRIP_COUNT_SHARES)
-        cuts = (np.arange(1, count) + random.uniform(-0.25, 0.25, count - 1)) / count * self._size_px
-        edges = [0, *cuts.astype(int).tolist(), self._size_px]
-        strips = [self._strip(random, left, right - left) for left, right in itertools.pairwise(edges)]
+        cuts = (np.arange(1, count) + random.uniform(-0.25, 0.25, count - 1)) / count * size_px
+        edges = [0, *cuts.astype(int).tolist(), size_px]
+        strips = [self._strip(random, left, right - left, size_px) for left, right in itertools.pairwise(edges)]
         return BoxCrop(
             np.hstack([strip.image for strip in strips]),
             np.vstack([strip.boxes for strip in strips]),
             np.vstack([strip.ignored for strip in strips]),
         )
 
-    def _strip(self, random: np.random.Generator, left: int, width: int) -> BoxCrop:
+    def _strip(self, random: np.random.Generator, left: int, width: int, height: int) -> BoxCrop:
         around_a_person = random.random() < AROUND_A_PERSON
         sample, how = self._mix.draw(random, around_a_person)
         if around_a_person and not _has_standing_person(sample):  # a second chance, as portraits abound
             sample, how = self._mix.draw(random, around_a_person)
-        source, boxes, size = self._mix.pixels(sample), true_boxes(sample), np.array([width, self._size_px])
+        source, boxes, size = self._mix.pixels(sample), true_boxes(sample), np.array([width, height])
         extent = np.array(source.shape[1::-1])
         boxes = np.clip(boxes, 0, np.tile(extent, 2))
         boxes = boxes[box_area(boxes) > 0]
@@ -71,7 +71,7 @@ class BoxCrops:
         target = np.clip(target - focus * scales, np.minimum(slack, 0), np.maximum(slack, 0)) + focus * scales
         if random.random() < 0.5:
             scales[0], target[0] = -scales[0], width - target[0]
-        window = Window(np.diag(scales), focus, target, width, self._size_px)
+        window = Window(np.diag(scales), focus, target, width, height)
         whole, ignored = _upright(window.corners(boxes)), _upright(window.corners(sample.ignored))
         seen, ignored = np.clip(whole, 0, np.tile(size, 2)), np.clip(ignored, 0, np.tile(size, 2))
         clear = (box_area(seen) >= MIN_VISIBLE * box_area(whole)) & (seen[:, 3] - seen[:, 1] >= MIN_HEIGHT_PX)

@@ -9,12 +9,15 @@ import numpy as np
 
 from crowd_nodes.common.boxes import box_intersection
 from crowd_nodes.common.frame import Array
+from crowd_nodes.learning.data.clutter import cut_clutter, draw_clutter
 from crowd_nodes.learning.data.crops import Mix, log_uniform, turn
 from crowd_nodes.learning.data.figures import PX_PER_M, Figure, cut_figure, draw_figure
 
 PITCHES_DEG = (45, 55, 64, 72, 79, 86)
 FIGURES_A_PITCH = 300
-MAX_CUT_FIGURES = 3000
+DRAWN_CLUTTER = 1000
+MAX_SOURCE_IMAGES = 600
+MIN_CUT_PX = (7, 16)
 MIN_SPACING_M = 0.5
 MAX_ROUGHNESS = 0.22  # local contrast; on rougher or darker ground nobody could make out a pasted person
 
@@ -29,14 +32,20 @@ class Composer:
             for pitch in PITCHES_DEG
         ]
         self._cut: list[Figure] = []
-        for sample in (sample for one in mix.sets if one.settings.compose for sample in one.training):
-            if sample.boxes is not None and len(self._cut) < MAX_CUT_FIGURES:
-                alone = (box_intersection(sample.boxes, sample.boxes) > 0).sum(axis=1) == 1
-                people = zip(sample.boxes[alone], sample.points[alone], strict=True)
-                self._cut += filter(None, (cut_figure(mix.pixels(sample), box, head) for box, head in people))
+        self._clutter = [draw_clutter(random) for _ in range(DRAWN_CLUTTER)]
+        samples = [sample for one in mix.sets if one.settings.compose for sample in one.training]
+        for sample in (samples[row] for row in random.permutation(len(samples))[:MAX_SOURCE_IMAGES]):
+            if sample.boxes is None:
+                continue
+            image = mix.pixels(sample)
+            alone = (box_intersection(sample.boxes, sample.boxes) > 0).sum(axis=1) == 1
+            usable = alone & (sample.boxes[:, 2:] - sample.boxes[:, :2] >= MIN_CUT_PX).all(axis=1)
+            people = zip(sample.boxes[usable], sample.points[usable], strict=True)
+            self._cut += filter(None, (cut_figure(image, box, head) for box, head in people))
+            self._clutter += cut_clutter(image, sample, random)
 
     def add_crowd(self, image: Array, heads: Array, random: np.random.Generator) -> tuple[Array, Array]:
-        """The image with more people in it, and all its heads."""
+        """The image with more people and clutter in it, and all its heads."""
         px_per_m = log_uniform(random, 11, 30)
         real = bool(self._cut) and random.random() < 0.4
         figures = self._cut if real else self._drawn[random.integers(len(self._drawn))]
@@ -45,11 +54,13 @@ class Composer:
         sun = turn(random.uniform(0, math.tau)) @ np.diag([log_uniform(random, 0.25, 1.6), 1]) * px_per_m / PX_PER_M
         shade = random.uniform(0.25, 0.65) if random.random() < 0.45 else random.uniform(0, 0.12)
         light = np.clip(image.mean(axis=(0, 1)) / 115, 0.15, 1.1)
-        light = np.append(0.5 * (light + light.mean()), 1).astype(np.float32)
-        places = _places(image, heads, px_per_m, random)
+        light = np.append(0.25 * light + 0.75 * light.mean(), 1).astype(np.float32)
+        places = _places(image, heads, px_per_m, 14, random)
+        things = _places(image, np.vstack([heads, places]), 2 * px_per_m, 5, random)
         layer, shadows = np.zeros((*image.shape[:2], 4), np.float32), np.zeros((*image.shape[:2], 1), np.float32)
-        for head_xy in places[np.argsort((places @ lean)[:, 1])]:  # far to near
-            figure = figures[random.integers(len(figures))]
+        far_to_near = places[np.argsort((places @ lean)[:, 1])]
+        for head_xy, bank in [*((xy, self._clutter) for xy in things), *((xy, figures) for xy in far_to_near)]:
+            figure = bank[random.integers(len(bank))]
             linear = lean @ np.diag([random.choice((-1, 1)), squash]) * (px_per_m / PX_PER_M)
             feet_xy = head_xy + linear @ (figure.feet_xy - figure.head_xy)
             _stamp(layer, figure.bgra, linear, figure.head_xy, head_xy)
@@ -64,7 +75,7 @@ class Composer:
         return np.clip(composed, 0, 255).astype(np.uint8), np.vstack([heads, places]).astype(np.float32)
 
 
-def _places(image: Array, heads: Array, px_per_m: float, random: np.random.Generator) -> Array:
+def _places(image: Array, heads: Array, px_per_m: float, largest_group: int, random: np.random.Generator) -> Array:
     """Loners and tight groups on the smoother parts of the image, which are more often ground than trees or cars."""
     size = np.array(image.shape[1::-1])
     grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
@@ -74,7 +85,7 @@ def _places(image: Array, heads: Array, px_per_m: float, random: np.random.Gener
     centres = tries[np.arange(len(tries)), roughness[tries[..., 1], tries[..., 0]].argmin(axis=1)]
     placed = heads.reshape(-1, 2)
     for centre in centres:
-        people = int(log_uniform(random, 1, 14))
+        people = int(log_uniform(random, 1, largest_group))
         spread = turn(random.uniform(0, math.tau)) * (random.uniform(0.3, 1.2), random.uniform(0.2, 0.6))
         for xy in centre + random.normal(size=(people, 2)) @ spread.T * math.sqrt(people) * px_per_m:
             column, row = np.clip(xy, 0, size - 1).astype(int)

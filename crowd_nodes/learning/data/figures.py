@@ -88,10 +88,10 @@ def draw_figure(random: np.random.Generator, pitch_rad: float) -> Figure:
 
 
 def cut_figure(image: Array, box: Array, head_xy: Array) -> Figure | None:
-    """A real person, matted by their difference from the ground; None unless that ground is plain and lit."""
+    """A real person or thing, matted by its difference from the ground; None unless that ground is plain and lit."""
     width, height = box[2:] - box[:2]
     left, top, right, bottom = (box + np.array([-3, -3, 3, 3])).round().astype(int)
-    if min(left, top) < 0 or right > image.shape[1] or bottom > image.shape[0] or height < 16 or width < 7:
+    if min(left, top) < 0 or right > image.shape[1] or bottom > image.shape[0]:
         return None
     patch = image[top:bottom, left:right].astype(np.float32)
     rim = np.concatenate([patch[0], patch[-1], patch[:, 0], patch[:, -1]])
@@ -104,6 +104,7 @@ def cut_figure(image: Array, box: Array, head_xy: Array) -> Figure | None:
     opacity = cv2.morphologyEx(opacity, cv2.MORPH_CLOSE, np.ones((3, 3)))[..., None]
     bgra = np.dstack([patch * opacity, 255 * opacity]).astype(np.uint8)
     scale = PX_PER_M * min(0.6 / width, 1.6 / height)
-    bgra = cv2.resize(bgra, None, fx=scale, fy=scale)
     feet_xy = np.array([head_xy[0], box[3]])
-    return Figure(bgra, (head_xy - (left, top)) * scale, (feet_xy - (left, top)) * scale)
+    return Figure(
+        cv2.resize(bgra, None, fx=scale, fy=scale), (head_xy - (left, top)) * scale, (feet_xy - (left, top)) * scale
+    )

@@ -16,7 +16,8 @@ from crowd_nodes.learning.data.crops import Mix, Window, log_uniform, turn
 from crowd_nodes.learning.data.photometry import vary_look
 from crowd_nodes.learning.recipe import DataSet
 
-AROUND_A_PERSON = 0.65
+AROUND_A_PERSON = 0.55
+DARK = 50
 DENSITY_BETA = 0.1  # equation 1
 DENSITY_NEIGHBOURS = 3
 DENSITY_SIGMA_PX = (2.0, 12.0)  # the least is half a cell of the finest map; the most serves people who stand alone
@@ -34,14 +35,16 @@ class PointCrop:
 
 
 class PointCrops:
-    def __init__(self, sets: Sequence[DataSet], size_px: int, seed: int) -> None:
-        self._mix, self._size_px = Mix(sets), size_px
+    def __init__(self, sets: Sequence[DataSet], seed: int) -> None:
+        self._mix = Mix(sets)
         self._composer = Composer(self._mix, seed) if any(one.settings.compose for one in self._mix.sets) else None
 
-    def draw(self, random: np.random.Generator) -> PointCrop:
+    def draw(self, random: np.random.Generator, size: int) -> PointCrop:
         around_a_person = random.random() < AROUND_A_PERSON
         sample, how = self._mix.draw(random, around_a_person)
-        source, size = self._mix.pixels(sample), self._size_px
+        if not around_a_person and self._mix.pixels(sample)[::32, ::32].mean() < DARK:  # black teaches little
+            sample, how = self._mix.draw(random, around_a_person)
+        source = self._mix.pixels(sample)
         extent = np.array(source.shape[1::-1])
         people = sample.points[((sample.points >= 0) & (sample.points <= extent)).all(axis=1)]
         linear = np.diag([random.choice((-1.0, 1.0)), 1.0]) * log_uniform(random, how.min_scale, how.max_scale)
@@ -57,7 +60,7 @@ class PointCrops:
         known = np.ones((size, size), np.uint8)
         for corners in window.corners(sample.ignored):
             cv2.fillConvexPoly(known, corners.round().astype(np.int32), (0,))
-        inside = ((points >= 0) & (points < size)).all(axis=1)
+        inside = np.asarray(((points >= 0) & (points < size)).all(axis=1))
         return PointCrop(vary_look(image, random), points[inside], known, density_map(points, inside, size))
 
 

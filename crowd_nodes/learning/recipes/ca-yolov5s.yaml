@@ -1,11 +1,11 @@
 # The shipped detector. models/ca-yolov5s.md says where each set comes from.
 settings:
-  steps: 3600
+  steps: 3400
   batch_size: 32
   crop_px: 192
-  short_side_px: 256
+  late_crop_px: 256
   learning_rate: 0.003
-  validate_every: 450
+  validate_every: 425
   licence: research and other non-commercial use only, as its training data is
 sets:
   - path: VOCdevkit/VOC2007
