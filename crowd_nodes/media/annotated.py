@@ -33,8 +33,9 @@ class VideoWriter:
     def write(self, frame: Frame) -> None:
         stream = self._stream = self._stream or self._add_stream(frame)
         image = frame.image
-        if (frame.width, frame.height) != (stream.width, stream.height):
-            image = cv2.resize(image, (stream.width, stream.height))
+        size = stream.codec_context.width, stream.codec_context.height
+        if (frame.width, frame.height) != size:
+            image = cv2.resize(image, size)
         if self._last_stamp_ns is not None:
             gap_s = (frame.stamp_ns - self._last_stamp_ns) / 1e9
             self._time_s += gap_s if 2 * _TICK < gap_s <= _MAX_GAP_S else 1 / self._fps
@@ -55,10 +56,10 @@ class VideoWriter:
         stream = self._container.add_stream("libx264", Fraction(self._fps).limit_denominator(1001), options)
         assert isinstance(stream, av.VideoStream)
         scale = min(1.0, _MAX_VIDEO_SIDE_PX / max(frame.width, frame.height))
+        codec = stream.codec_context
         # 4:2:0 chroma needs even sides.
-        stream.width, stream.height = (2 * math.ceil(side * scale / 2) for side in (frame.width, frame.height))
-        stream.pix_fmt = "yuv420p"
-        stream.codec_context.time_base = _TICK
+        codec.width, codec.height = (2 * math.ceil(side * scale / 2) for side in (frame.width, frame.height))
+        codec.pix_fmt, codec.time_base = "yuv420p", _TICK
         return stream
 
 

@@ -15,7 +15,7 @@ from av.container import InputContainer
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.media.source import Source
-from crowd_nodes.media.video import DECODER_LIMITS, decode
+from crowd_nodes.media.video import DECODER_LIMITS, LENIENT_METADATA, decode
 
 _SCHEMES = ("rtsp", "rtsps", "rtp", "udp", "tcp", "srt", "rtmp", "rtmps", "http", "https")
 # A path library may have folded the two slashes into one.
@@ -126,5 +126,5 @@ class StreamSource(Source):
             format=self._format,
             options=dict(self._options),
             timeout=(_OPEN_TIMEOUT_S, _READ_TIMEOUT_S),
-            metadata_errors="replace",
+            **LENIENT_METADATA,
         )

@@ -6,6 +6,7 @@ import logging
 import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -17,6 +18,8 @@ from crowd_nodes.common.frame import MAX_PIXELS, Array, Frame, check_image_size
 from crowd_nodes.media.source import Source
 
 DECODER_LIMITS = {"max_pixels": str(MAX_PIXELS)}
+# Before version 19, PyAV refuses a file whose tags are not UTF-8 unless told otherwise.
+LENIENT_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
 _ASSUMED_FPS = 25.0
 # FFmpeg will draw any text file as a terminal animation.
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
@@ -90,7 +93,7 @@ class VideoSource(Source):
     def _open(self) -> InputContainer:
         try:
             # The prefix keeps a name with a colon from being taken for a protocol.
-            return av.open(f"file:{self._path}", options=dict(DECODER_LIMITS), metadata_errors="replace")
+            return av.open(f"file:{self._path}", options=dict(DECODER_LIMITS), **LENIENT_METADATA)
         except av.FFmpegError as error:
             raise InputError(f"{self.name}: not an image, video or bag that can be read ({error.strerror})") from None
 

@@ -62,6 +62,11 @@ def test_bad_inputs_are_named_with_their_cause(tmp_path, name, content, cause):
         list(open_source(tmp_path / name))
 
 
+def test_tags_that_are_not_utf8_do_no_harm(tmp_path):
+    (tmp_path / "old.mp4").write_bytes(PLAZA_CLIP.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert open_source(tmp_path / "old.mp4").length == 150
+
+
 def test_leaving_early_ends_the_decoder():
     before = set(threading.enumerate())
     assert next(iter(open_source(PLAZA_CLIP))).index == 0
