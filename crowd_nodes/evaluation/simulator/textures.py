@@ -13,8 +13,8 @@ def mottle(random: np.random.Generator, width: int, height: int, finest_px: floa
     pattern: Array = np.zeros((2, 2), np.float32)
     for octave in range(4, -1, -1):
         size = [max(2, round(side / max(finest_px, 1.5) / 2**octave)) for side in (width, height)]
-        pattern = cv2.resize(pattern, size, interpolation=cv2.INTER_CUBIC)
-        pattern += random.standard_normal(pattern.shape, np.float32)
+        coarser = cv2.resize(pattern, size, interpolation=cv2.INTER_CUBIC)
+        pattern = coarser + random.standard_normal(coarser.shape, np.float32)
     return cv2.resize(pattern / 2, (width, height), interpolation=cv2.INTER_CUBIC)
 
 
