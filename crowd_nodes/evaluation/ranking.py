@@ -8,6 +8,8 @@ import numpy as np
 
 from crowd_nodes.common.frame import Array
 
+EVEN_ODDS = 0.5  # the threshold when nothing was predicted to choose one from
+
 
 @dataclass(frozen=True, eq=False)
 class Curve:
@@ -43,4 +45,10 @@ class Curve:
     def best_threshold(self, beta: float) -> float:
         """The score with the highest F-beta, which values recall `beta` times as much as precision."""
         merit = self.precision * self.recall / np.maximum(beta**2 * self.precision + self.recall, 1e-12)
-        return float(self.score[np.argmax(merit)])
+        return float(self.score[np.argmax(merit)]) if len(merit) else EVEN_ODDS
+
+    def unbiased_threshold(self, people: int, false_weight: float = 1.0) -> float:
+        """The score at which the count is right, if each false prediction adds `false_weight` to it."""
+        hits = self.recall * people
+        count = hits + false_weight * (np.arange(1, len(hits) + 1) - hits)
+        return float(self.score[np.argmin(np.abs(count - people))]) if len(count) else EVEN_ODDS

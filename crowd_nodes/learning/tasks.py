@@ -61,9 +61,7 @@ def _held_out(sets: Sequence[DataSet]) -> Iterator[tuple[Array, Sample]]:
     for one in sets:
         for sample in one.validation:
             image, factors = rescale(read_image(sample.image), one.settings.validate_scale)
-            corners = np.tile(factors, 2)
-            boxes = None if sample.boxes is None else sample.boxes * corners
-            yield image, Sample(sample.image, sample.points * factors, boxes, sample.ignored * corners)
+            yield image, sample.scaled(factors)
 
 
 class PointTask:
@@ -74,6 +72,9 @@ class PointTask:
         decoding = {"spacing_px": spacing_px, "merge_radius_px": settings.merge_radius_px}
         self.info = ModelInfo("points", 0.5, decoding, _design(settings, PdnetDesign))
 
+    def study(self, start: Model) -> None:
+        self._crops.revisit_mistakes_of(Localizer(LocalizerSettings(), start))
+
     def draw(self, random: np.random.Generator, size_px: int) -> PointCrop:
         return self._crops.draw(random, size_px)
 
@@ -83,13 +84,17 @@ class PointTask:
     def validate(self, model: Model) -> Validation:
         """The threshold is the one at which the model counts as many people as there are."""
         localizer = Localizer(LocalizerSettings(), model)
-        matches = [
-            point_metrics.match_points(localizer.locate(image, point_metrics.SCORE_FLOOR).points, sample)
-            for image, sample in _held_out(self._sets)
-        ]
+        matches, megapixels = [], 0.0
+        for image, sample in _held_out(self._sets):
+            matches.append(
+                point_metrics.match_points(localizer.locate(image, point_metrics.SCORE_FLOOR).points, sample)
+            )
+            megapixels += image.shape[0] * image.shape[1] / 1e6
         pooled = point_metrics.pool_matches(matches, 1.0)
-        ranked = pooled.curve.score[: pooled.people]
-        threshold = float(ranked[-1]) if len(ranked) else model.info.threshold
+        # The same people, standing closer, would leave less empty ground to give false points.
+        wanted_density = self._settings.crowd_density
+        ground_share = pooled.people / megapixels / wanted_density if wanted_density else 1.0
+        threshold = pooled.curve.unbiased_threshold(pooled.people, ground_share)
         figures = point_metrics.pool_matches(matches, threshold).summary()
         return Validation(figures["L-mAP"], threshold, figures)
 
@@ -114,6 +119,6 @@ class BoxTask:
         detector = OwnYolo(model, EngineSettings(threshold=box_metrics.SCORE_FLOOR))
         found, truth = zip(*((detector.detect(image), sample) for image, sample in _held_out(self._sets)), strict=True)
         score = box_metrics.score_boxes(found, truth, 1.0)
-        threshold = score.curve.best_threshold(RECALL_WEIGHT) if len(score.curve.score) else model.info.threshold
+        threshold = score.curve.best_threshold(RECALL_WEIGHT)
         figures = dataclasses.replace(score, threshold=threshold).summary()
         return Validation((figures["AP50"] + figures["AP50-95"]) / 2, threshold, figures)

@@ -8,13 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crowd_nodes.common.errors import InputError
+from crowd_nodes.crowd.localizer import Localizer, LocalizerSettings
 from crowd_nodes.evaluation.labels import Sample
 from crowd_nodes.learning.data import box_crops, point_crops
 from crowd_nodes.learning.data.composer import Composer
 from crowd_nodes.learning.data.crops import Mix, Window, turn
+from crowd_nodes.learning.data.mistakes import find_mistakes
 from crowd_nodes.learning.recipe import RECIPES, SetSettings, load_sets, read_recipe
 from crowd_nodes.learning.settings import BoxTraining, PointTraining
 from crowd_nodes.learning.teach import confirm
+from support.dots import dot_scene, write_dot_model
 from support.labelled import write_yolo_set
 
 
@@ -81,6 +84,15 @@ def test_pasted_people_are_where_their_labels_say_and_only_on_plain_ground(sets)
         changes += np.abs(image[y, x] - 150.0).mean(axis=1).tolist()
     assert len(changes) > 50
     assert np.median(changes) > 50
+
+
+def test_a_models_false_points_are_revisited_and_its_true_ones_are_not(tmp_path):
+    for number in (1, 2):
+        cv2.imwrite(str(tmp_path / f"{number}.png"), dot_scene(dots=((22, 30), (142, 102))))
+        (tmp_path / f"{number}.csv").write_text("22,30")
+    mix = Mix(load_sets([SetSettings(min_scale=1, max_scale=1)], tmp_path))
+    localizer = Localizer(LocalizerSettings(model=write_dot_model(tmp_path / "dots.onnx")))
+    assert {tuple(mistake.xy) for mistake in find_mistakes(localizer, mix, 0)} == {(142, 102)}
 
 
 def write_points(root, *names):

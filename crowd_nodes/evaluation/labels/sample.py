@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +39,12 @@ class Sample:
     def of_boxes(cls, image: Path, boxes: ArrayLike, ignored: ArrayLike = ()) -> Sample:
         corners = _rows(boxes, 4)
         return cls(image, heads_of(corners), corners, _rows(ignored, 4))
+
+    def scaled(self, factors: Array) -> Sample:
+        """The labels of the image after it is resized by these x and y factors."""
+        corners = np.tile(factors, 2)
+        boxes = None if self.boxes is None else self.boxes * corners
+        return replace(self, points=self.points * factors, boxes=boxes, ignored=self.ignored * corners)
 
 
 def heads_of(boxes: Array) -> Array:

@@ -11,12 +11,17 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from crowd_nodes.common.frame import Array
+from crowd_nodes.crowd.localizer import Localizer
+from crowd_nodes.evaluation.labels import Sample
 from crowd_nodes.learning.data.composer import Composer
 from crowd_nodes.learning.data.crops import Mix, Window, log_uniform, turn
+from crowd_nodes.learning.data.mistakes import Mistake, find_mistakes
 from crowd_nodes.learning.data.photometry import vary_look
-from crowd_nodes.learning.recipe import DataSet
+from crowd_nodes.learning.recipe import DataSet, SetSettings
 
 AROUND_A_PERSON = 0.55
+AROUND_A_MISTAKE = 0.75  # of the other crops, when fine-tuning
+LEAST_PERSON_PX = 14
 DARK = 50
 DENSITY_BETA = 0.1  # equation 1
 DENSITY_NEIGHBOURS = 3
@@ -38,22 +43,38 @@ class PointCrops:
     def __init__(self, sets: Sequence[DataSet], seed: int) -> None:
         self._mix = Mix(sets)
         self._composer = Composer(self._mix, seed) if any(one.settings.compose for one in self._mix.sets) else None
+        self._seed = seed
+        self._mistakes: list[Mistake] = []
 
-    def draw(self, random: np.random.Generator, size: int) -> PointCrop:
+    def revisit_mistakes_of(self, localizer: Localizer) -> None:
+        self._mistakes = find_mistakes(localizer, self._mix, self._seed)
+
+    def _aim(self, random: np.random.Generator) -> tuple[Sample, SetSettings, Array, float]:
+        """An image, the place in it that the crop must hold, and a scale."""
         around_a_person = random.random() < AROUND_A_PERSON
+        if not around_a_person and self._mistakes and random.random() < AROUND_A_MISTAKE:
+            mistake = self._mistakes[random.integers(len(self._mistakes))]
+            return mistake.sample, mistake.how, mistake.xy, mistake.scale * log_uniform(random, 0.85, 1.2)
         sample, how = self._mix.draw(random, around_a_person)
         if not around_a_person and self._mix.pixels(sample)[::32, ::32].mean() < DARK:  # black teaches little
             sample, how = self._mix.draw(random, around_a_person)
+        scale = log_uniform(random, how.min_scale, how.max_scale)
+        if not (around_a_person and len(sample.points)):
+            return sample, how, random.uniform(0.05, 0.95, 2) * self._mix.pixels(sample).shape[1::-1], scale
+        person = random.integers(len(sample.points))
+        if sample.boxes is not None:  # a person shrunk to a speck teaches that specks are people
+            side_px = max(*(sample.boxes[person, 2:] - sample.boxes[person, :2]), 1)
+            scale = max(scale, min(LEAST_PERSON_PX / side_px, how.max_scale))
+        return sample, how, sample.points[person], scale
+
+    def draw(self, random: np.random.Generator, size: int) -> PointCrop:
+        sample, how, focus_xy, scale = self._aim(random)
         source = self._mix.pixels(sample)
-        extent = np.array(source.shape[1::-1])
-        people = sample.points[((sample.points >= 0) & (sample.points <= extent)).all(axis=1)]
-        linear = np.diag([random.choice((-1.0, 1.0)), 1.0]) * log_uniform(random, how.min_scale, how.max_scale)
+        people = sample.points[((sample.points >= 0) & (sample.points <= source.shape[1::-1])).all(axis=1)]
+        linear = np.diag([random.choice((-1.0, 1.0)), 1.0]) * scale
         if random.random() < how.overhead:
             linear = turn(random.uniform(0, math.tau)) @ np.diag([1, random.uniform(0.55, 1)]) @ linear
-        if around_a_person and len(people):
-            window = Window(linear, random.choice(people), random.uniform(0.05, 0.95, 2) * size, size, size)
-        else:
-            window = Window(linear, random.uniform(0.05, 0.95, 2) * extent, np.full(2, size / 2), size, size)
+        window = Window(linear, focus_xy, random.uniform(0.1, 0.9, 2) * size, size, size)
         image, points = window.pixels(source, (114, 114, 114)), window.points(people)
         if self._composer and random.random() < how.compose:
             image, points = self._composer.add_crowd(image, points, random)

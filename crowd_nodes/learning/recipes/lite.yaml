@@ -2,6 +2,7 @@
 settings:
   steps: 7000
   validate_every: 1000
+  crowd_density: 62  # that of eleven DroneCrowd training clips: 129 people a 1080p frame
   licence: research and other non-commercial use only, as its training data is
 sets:
   - path: aerial/visdrone
@@ -33,9 +34,9 @@ sets:
     validate_scale: 0.6
   - path: ShanghaiTech/part_B_final/train_data
     credit: ShanghaiTech B (Zhang et al.)
-    weight: 11
-    min_scale: 0.25
-    max_scale: 0.9
+    weight: 13
+    min_scale: 0.3
+    max_scale: 1.0
     overhead: 0.4
     validate: ^IMG_39[0-2]\.
     validate_scale: 0.5
