@@ -84,7 +84,7 @@ class VideoSource(Source):
 
     def _pictures(self) -> Iterator[tuple[Array, int | None]]:
         with self._open() as container:
-            container.streams.video[0].thread_type = "AUTO"
+            container.streams.video[0].codec_context.thread_type = "AUTO"
             try:
                 yield from decode(container, self.name, lambda: self._note("damaged frames were skipped"))
             except av.FFmpegError as error:
