@@ -15,7 +15,7 @@ from av.container import InputContainer
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.media.source import Source
-from crowd_nodes.media.video import DECODER_LIMITS, LENIENT_METADATA, decode
+from crowd_nodes.media.video import DECODER_LIMITS, decode, open_container
 
 _SCHEMES = ("rtsp", "rtsps", "rtp", "udp", "tcp", "srt", "rtmp", "rtmps", "http", "https")
 # A path library may have folded the two slashes into one.
@@ -120,11 +120,9 @@ class StreamSource(Source):
         self.problem = problem
 
     def _open(self) -> InputContainer:
-        return av.open(
+        return open_container(
             self._address,
-            "r",
             format=self._format,
             options=dict(self._options),
             timeout=(_OPEN_TIMEOUT_S, _READ_TIMEOUT_S),
-            **LENIENT_METADATA,
         )

@@ -19,12 +19,17 @@ from crowd_nodes.media.source import Source
 
 DECODER_LIMITS = {"max_pixels": str(MAX_PIXELS)}
 # Before version 19, PyAV refuses a file whose tags are not UTF-8 unless told otherwise.
-LENIENT_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
+_LENIENT_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
 _ASSUMED_FPS = 25.0
 # FFmpeg will draw any text file as a terminal animation.
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
 
 _log = logging.getLogger(__name__)
+
+
+def open_container(address: str, **arguments: Any) -> InputContainer:
+    container: InputContainer = av.open(address, "r", **arguments, **_LENIENT_METADATA)
+    return container
 
 
 def decode(container: InputContainer, name: str, on_damage: Callable[[], None]) -> Iterator[tuple[Array, int | None]]:
@@ -93,7 +98,7 @@ class VideoSource(Source):
     def _open(self) -> InputContainer:
         try:
             # The prefix keeps a name with a colon from being taken for a protocol.
-            return av.open(f"file:{self._path}", options=dict(DECODER_LIMITS), **LENIENT_METADATA)
+            return open_container(f"file:{self._path}", options=dict(DECODER_LIMITS))
         except av.FFmpegError as error:
             raise InputError(f"{self.name}: not an image, video or bag that can be read ({error.strerror})") from None
 
