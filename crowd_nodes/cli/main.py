@@ -40,7 +40,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one subcommand and give its exit status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     # SIGTERM unwinds like Ctrl-C, so that videos, tables and bags are closed and can be opened.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # SIGINT is named too, as a job that a script starts in the background inherits it as ignored.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     try:
         # Loading only the subcommand that was asked for keeps start-up short.
         application = _application(arguments[:1] if arguments[0] in COMMANDS else COMMANDS)

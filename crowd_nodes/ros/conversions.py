@@ -13,7 +13,6 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2, Poi
 from std_msgs.msg import Header
 
 from crowd_nodes.common.camera import Camera
-from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.common.points import Points
 from crowd_nodes.common.pose import Pose
@@ -107,11 +106,3 @@ def to_crowd_points(points: Points, frame: Frame, header: Header, fault: str = "
         score=to_array("f", points.score),
         track_id=to_array("i", points.track_id),
     )
-
-
-def to_points(message: CrowdPoints) -> Points:
-    """Another publisher may leave the scores and identities empty."""
-    if len(message.y) != len(message.x) or {len(message.score), len(message.track_id)} - {0, len(message.x)}:
-        raise InputError("CrowdPoints: its arrays differ in length")
-    score, track_id = (values if len(values) else None for values in (message.score, message.track_id))
-    return Points.of(np.column_stack([message.x, message.y]), score, track_id)

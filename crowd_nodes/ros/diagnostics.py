@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import threading
 import time
+from collections.abc import Iterable
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 TOPIC = "/diagnostics"
 OK, WARN, ERROR, STALE = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR, DiagnosticStatus.STALE
+ACTIVE = "active"
 _RELOG_S = 5.0
 _PEER_SILENCE_S = 4.0
 _RESTART_SHOWN_S = 5.0
@@ -21,7 +23,7 @@ class Diagnostics:
 
     def __init__(self, node: Any) -> None:
         self._node = node
-        self._name = f"{node.get_namespace().rstrip('/')}/{node.get_name()}"
+        self._name = _full_name(node.get_namespace(), node.get_name())
         self._graph = f"crowd_nodes:{node.get_namespace()}"
         self._lock = threading.Lock()
         self._conditions: dict[str, tuple[bytes, str]] = {}
@@ -53,10 +55,22 @@ class Diagnostics:
         """Statuses are the graph's heartbeat: DDS takes 20 s to notice a process that was killed."""
         for status in message.status:
             if status.hardware_id == self._graph and status.name != self._name:
-                pid = next((pair.value for pair in status.values if pair.key == "pid"), "")
-                self._peers.setdefault(status.name, _Peer(pid)).hear(pid)
+                values = {pair.key: pair.value for pair in status.values}
+                self._peers.setdefault(status.name, _Peer(values)).hear(values)
+
+    def are_connected(self, topics: Iterable[str]) -> bool:
+        """Whether the nodes that publish these topics are at work, and hear this node and each other."""
+        publishers = (each for topic in topics for each in self._node.get_publishers_info_by_topic(topic))
+        names = {_full_name(each.node_namespace, each.node_name) for each in publishers}
+        said = {name: self._peers[name].values if name in self._peers else {} for name in names}
+        return all(
+            values.get("state") == ACTIVE and {name, *values.get("hears", "").split()} >= {self._name, *names}
+            for name, values in said.items()
+        )
 
     def publish(self, state: str) -> None:
+        self.value("state", state)
+        self.value("hears", " ".join(self._peers))
         for name, peer in self._peers.items():
             self.condition(name, WARN, peer.trouble and f"{name} {peer.trouble}")
         with self._lock:
@@ -75,21 +89,26 @@ class Diagnostics:
         self._publisher.publish(message)
 
 
+def _full_name(namespace: str, name: str) -> str:
+    return f"{namespace.rstrip('/')}/{name}"
+
+
 def _printable(text: str) -> str:
     """File names need not be UTF-8, but a ROS string must."""
     return text.encode(errors="backslashreplace").decode()
 
 
 class _Peer:
-    def __init__(self, pid: str) -> None:
-        self._pid = pid
+    def __init__(self, values: dict[str, str]) -> None:
+        self.values = values
         self._heard_s = time.monotonic()
         self._restarted_s = -_RESTART_SHOWN_S
 
-    def hear(self, pid: str) -> None:
+    def hear(self, values: dict[str, str]) -> None:
         self._heard_s = time.monotonic()
-        if pid != self._pid:
-            self._pid, self._restarted_s = pid, self._heard_s
+        if values.get("pid") != self.values.get("pid"):
+            self._restarted_s = self._heard_s
+        self.values = values
 
     @property
     def trouble(self) -> str:

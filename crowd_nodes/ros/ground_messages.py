@@ -15,14 +15,15 @@ from crowd_nodes.common.frame import Array
 from crowd_nodes.common.zone import ZoneState
 from crowd_nodes.crowd.density import DensityGrid
 from crowd_nodes.crowd.mapping import GroundResult, Observation
-from crowd_nodes.ros.conversions import stamp_ns, to_array, to_cloud, to_points
+from crowd_nodes.media.bags.contents import message_points
+from crowd_nodes.ros.conversions import stamp_ns, to_array, to_cloud
 
 _STEPS_PER_PERSON_M2 = 20  # so that the default danger density is 100, which RViz and Nav2 take for lethal
 
 
 def to_observation(message: msg.CrowdPoints) -> Observation:
     """Another publisher may leave the velocities empty."""
-    points = to_points(message)
+    points = message_points(message)
     if not np.isfinite(points.xy).all():
         raise InputError("CrowdPoints: a position is NaN or infinite")
     velocity_px_s = np.full((len(points), 2), np.nan)

@@ -227,4 +227,4 @@ class ProcessingNode(ConfiguredNode[OwnSettings]):
         self.report("rate_hz", (self.processed - processed_then) / (now_s - then_s))
         for counter in ("processed", "dropped", "refused"):
             self.report(counter, getattr(self, counter))
-        self.diagnostics.publish("active" if self._worker else "not active")
+        self.diagnostics.publish(diagnostics.ACTIVE if self._worker else "not active")

@@ -22,6 +22,8 @@ _POLL_S = 0.05
 _SETTLE_S = 0.5
 _VIEWER_PATIENCE_S = 3.0
 _GRAPH_PATIENCE_S = 20.0
+_STAGE_PATIENCE_S = 60.0
+_CONNECTION_PATIENCE_S = 15.0
 _RESULT_PATIENCE_S = 30.0
 _MAX_PAUSE_S = 5.0
 _LOOP_GAP_NS = 10**9 // 30
@@ -38,7 +40,7 @@ class Playback(Generic[Item]):
 
     A video or a sequence plays in real time, like a camera. Bags and stills, and any recording when the node is
     `lossless`, go in step with `result`, the (type, topic) on which the graph answers each frame, and with
-    any `later_results`, so that none is dropped.
+    any `later_results`, so that none is dropped. `stages` are the topics of the nodes between the camera and `result`.
 
     A recording whose stamps start at zero is moved to the node's clock; any other keeps its stamps.
     """
@@ -53,12 +55,14 @@ class Playback(Generic[Item]):
         publish: Callable[[Item, int], None],
         result: tuple[type, str],
         later_results: Sequence[tuple[type, str]] = (),
+        stages: Sequence[str] = (),
     ) -> None:
         self.finished = threading.Event()
         self.failure: Exception | None = None
         self._node, self._settings, self._sources = node, settings, sources
         self._items, self._stamp_of, self._publish = items, stamp_of, publish
         self._results = {node.resolve_topic_name(topic): kind for kind, topic in (result, *later_results)}
+        self._stages = [node.resolve_topic_name(topic) for topic in stages]
         self.is_sequence = all(source.is_sequence for source in sources)
         self._is_live = any(source.is_live for source in sources)
         is_footage = self.is_sequence and not any(source.is_bag for source in sources)
@@ -126,8 +130,19 @@ class Playback(Generic[Item]):
                 break
             if self._node.wanted(*self._node.outputs) and waited_s > _GRAPH_PATIENCE_S:
                 break
+        count, topics = self._node.count_publishers, [*self._stages, *self._results]
+        if any(map(count, self._results)):
+            # A node with a model to load may be much later than the one that gives the result.
+            self._wait_until(lambda: all(map(count, self._stages)), _STAGE_PATIENCE_S)
+            # Two nodes may find this one seconds before they find each other. Other packages' nodes never say so.
+            self._wait_until(lambda: self._node.diagnostics.are_connected(topics), _CONNECTION_PATIENCE_S)
         self._stopping.wait(_SETTLE_S)
         self._waiting = False
+
+    def _wait_until(self, condition: Callable[[], bool], patience_s: float) -> None:
+        deadline_s = time.monotonic() + patience_s
+        while not (condition() or time.monotonic() > deadline_s or self._stopping.wait(_POLL_S)):
+            pass
 
     def _play(self, after_ns: int) -> int:
         """One pass. Gives the last stamp."""

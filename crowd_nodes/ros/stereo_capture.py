@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import math
-import time
 from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,12 +27,10 @@ from crowd_nodes.stereo.calibration.infos import CameraInfos
 from crowd_nodes.stereo.frame import StereoFrame
 from crowd_nodes.stereo.pipeline import rectifiers_for
 from crowd_nodes.stereo.rectification import RectificationSettings, Rectifiers
-from crowd_nodes.stereo.sources import PairingSettings, StereoSource, open_pairs
+from crowd_nodes.stereo.sources import PairingSettings, open_pairs
 
 OWN_FRAME_ID = "stereo_left_optical"
 _HELD_PAIRS = 4
-_DETECTOR_PATIENCE_S = 60.0
-_SETTLE_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -80,10 +77,11 @@ class StereoCapture(ProcessingNode[StereoCaptureSettings]):
                 self,
                 settings,
                 [source],
-                items=lambda: self._once_detector_is_up(source),
+                items=lambda: source,
                 stamp_of=lambda frame: frame.stamp_ns,
                 publish=self._publish,
                 result=(LabeledBoxes, "people/verified"),
+                stages=["people/detections"],
             )
             return
         if settings.left_topic == settings.right_topic and not files:
@@ -103,18 +101,6 @@ class StereoCapture(ProcessingNode[StereoCaptureSettings]):
         frames = [conversions.to_frame(image, topic) for image, topic in zip(images, self._topics, strict=False)]
         raw = StereoFrame.of(*frames) if len(frames) == 2 else StereoFrame.side_by_side(frames[0], self._topics[0])
         self._publish(dataclasses.replace(raw, infos=infos), raw.stamp_ns, images[0].header.frame_id)
-
-    def _once_detector_is_up(self, source: StereoSource) -> StereoSource:
-        """A recording starts when the verifier is there, but the detector has a model to load and may be later."""
-        verified, detections = map(self.resolve_topic_name, ("people/verified", "people/detections"))
-        deadline_s, waited = time.monotonic() + _DETECTOR_PATIENCE_S, False
-        while self.count_publishers(verified) and not self.count_publishers(detections):
-            if source.is_live or source.closed or time.monotonic() > deadline_s:
-                break
-            time.sleep(0.05)
-            waited = True
-        time.sleep(_SETTLE_S * waited)
-        return source
 
     def _listen_to_cameras(self) -> None:
         given = (self.settings.left_topic, self.settings.right_topic)
