@@ -23,7 +23,7 @@ NEAR_M = 15.0
 class BoxScore:
     """`curves` go by IoU, from 0.5. `errors` (missed plus false) has one value a frame.
 
-    `near_found` has one for each person whom the labels place within 15 m.
+    `near_found` has a row for each person whom the labels place within 15 m: found at IoU 0.5, and found at all.
     """
 
     curves: list[Curve]
@@ -46,7 +46,7 @@ class BoxScore:
             "recall": recall if self.people else np.nan,
         }
         if len(self.near_found):
-            figures[f"recall within {NEAR_M:g} m"] = 100 * float(self.near_found.mean())
+            figures["near recall"], figures["near recall, riders"] = (100 * self.near_found.mean(axis=0)).tolist()
         return figures
 
 
@@ -71,10 +71,17 @@ def _match(predicted: Boxes, sample: Sample) -> tuple[Array, Array]:
     return person, (person >= 0) | ~ignored
 
 
+def _holds_a_rider(labels: Array, found: Array) -> Array:
+    """KITTI's box round a cyclist includes the bicycle, so a right box round the rider may miss IoU 0.5."""
+    inside = box_intersection(labels, found) >= 0.8 * box_area(found)
+    tall = (found[:, 3] - found[:, 1]) >= 0.5 * (labels[:, 3:] - labels[:, 1:2])
+    return np.asarray((inside & tall).any(axis=1))
+
+
 def score_boxes(predicted: Sequence[Boxes], truth: Sequence[Sample], threshold: float) -> BoxScore:
     """Average precision uses every prediction; precision and recall, at IoU 0.5, use those from `threshold` on."""
     scores, correct, counted, errors = [], [], [], []
-    near_found: list[bool] = []
+    near_found: list[Array] = []
     for boxes, sample in zip(predicted, truth, strict=True):
         strongest = boxes[np.argsort(-boxes.score, kind="stable")[:MAX_DETECTIONS]]
         person, counts = _match(strongest, sample)
@@ -84,7 +91,10 @@ def score_boxes(predicted: Sequence[Boxes], truth: Sequence[Sample], threshold: 
         claims = person[(strongest.score >= threshold) & counts[:, 0], 0]
         errors.append(len(claims) + len(sample.points) - 2 * np.count_nonzero(claims >= 0))
         if sample.distance_m is not None:
-            near_found += np.isin(np.flatnonzero(sample.distance_m <= NEAR_M), claims).tolist()
+            near = np.flatnonzero(sample.distance_m <= NEAR_M)
+            spare = strongest.xyxy[(strongest.score >= threshold) & (person[:, 0] < 0)]
+            strict = np.isin(near, claims)
+            near_found += list(np.column_stack([strict, strict | _holds_a_rider(true_boxes(sample)[near], spare)]))
     score, people = np.concatenate(scores), sum(len(sample.points) for sample in truth)
     curves = [
         Curve.of(score[counts], right[counts], people)

@@ -47,7 +47,16 @@ def test_near_recall_counts_confident_boxes_on_near_people():
     corners = [(0, 0, 10, 30), (20, 0, 30, 30), (40, 0, 50, 30)]
     sample = dataclasses.replace(Sample.of_boxes(Path("a.jpg"), corners), distance_m=np.array([5, 14, 30]))
     score = score_boxes([Boxes.of(corners, [0.9, 0.2, 0.9])], [sample], 0.5)
-    assert (score.summary()["recall within 15 m"], score.errors.tolist()) == (50, [1])
+    assert (score.summary()["near recall"], score.errors.tolist()) == (50, [1])
+
+
+def test_a_rider_inside_a_cyclists_box_is_counted_apart():
+    cyclists = Sample.of_boxes(Path("a.jpg"), [(0, 0, 100, 100), (200, 0, 300, 100)])
+    rider_and_wheel = Boxes.of([(30, 0, 70, 80), (200, 60, 240, 100)])
+    figures = score_boxes(
+        [rider_and_wheel], [dataclasses.replace(cyclists, distance_m=np.array([5, 5]))], 0.5
+    ).summary()
+    assert (figures["near recall"], figures["near recall, riders"]) == (0, 50)
 
 
 def test_point_labels_cannot_score_a_detector():

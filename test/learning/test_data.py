@@ -1,4 +1,3 @@
-import dataclasses
 from pathlib import Path
 
 import cv2
@@ -25,6 +24,7 @@ from support.labelled import write_yolo_set
 def sets(tmp_path, monkeypatch):
     for module in (box_crops, point_crops):
         monkeypatch.setattr(module, "vary_look", lambda image, _: image)
+    monkeypatch.setattr(box_crops, "HARSH_LIGHT", 0)
     return load_sets([SetSettings(path="set", overhead=0.5)], write_yolo_set(tmp_path / "set").parent)
 
 
@@ -40,7 +40,7 @@ def test_a_window_moves_pixels_and_labels_alike(scale, angle, mirrored):
 
 
 def test_point_crops_keep_heads_on_people_and_their_count_in_the_density(sets):
-    outside = dataclasses.replace(sets[0].training[0], points=np.array([[-30.0, 20], [140, 20]]))
+    outside = Sample.of_points(sets[0].training[0].image, [(-30, 20), (140, 20)])
     sets[0].training.append(outside)
     source, random = point_crops.PointCrops(sets, 0), np.random.default_rng(0)
     crops = [source.draw(random, 96) for _ in range(60)]

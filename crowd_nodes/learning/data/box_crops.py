@@ -13,12 +13,13 @@ from crowd_nodes.common.frame import Array
 from crowd_nodes.evaluation.box_metrics import true_boxes
 from crowd_nodes.evaluation.labels import Sample
 from crowd_nodes.learning.data.crops import Mix, Window, log_uniform
-from crowd_nodes.learning.data.photometry import vary_look
+from crowd_nodes.learning.data.photometry import harsh_light, vary_look
 from crowd_nodes.learning.recipe import DataSet
 
 AROUND_A_PERSON = 0.8
 STRIP_COUNT_SHARES = (0.3, 0.5, 0.2)
 PERSON_SHARE = (0.16, 1.0)  # of the crop's height
+HARSH_LIGHT = 0.3
 MIN_VISIBLE = 0.35
 MIN_HEIGHT_PX = 14
 
@@ -61,7 +62,7 @@ class BoxCrops:
             odds = np.clip(spans[:, 1] / spans[:, 0], 0.5, 2.5) * np.minimum(spans[:, 1], 200)
             person = random.choice(len(boxes), p=odds.astype(float) / odds.astype(float).sum())
             focus, span = boxes[person, :2] + spans[person] / 2, spans[person]
-            wanted = min(random.uniform(*PERSON_SHARE) * size[1] / span[1], 1.1 * width / span[0])
+            wanted = min(log_uniform(random, *PERSON_SHARE) * size[1] / span[1], 1.1 * width / span[0])
             scale = min(wanted, scale if wanted > how.max_scale else wanted)
         stretch = log_uniform(random, 0.87, 1.15)
         scales = scale * np.array([stretch, 1 / stretch])
@@ -76,7 +77,8 @@ class BoxCrops:
         seen, ignored = np.clip(whole, 0, np.tile(size, 2)), np.clip(ignored, 0, np.tile(size, 2))
         clear = (box_area(seen) >= MIN_VISIBLE * box_area(whole)) & (seen[:, 3] - seen[:, 1] >= MIN_HEIGHT_PX)
         ignored, shift = np.vstack([ignored, seen[~clear]]), np.array([left, 0, left, 0], np.float32)
-        image = vary_look(window.pixels(source, (114, 114, 114)), random)
+        light = harsh_light if random.random() < HARSH_LIGHT else vary_look
+        image = light(window.pixels(source, (114, 114, 114)), random)
         return BoxCrop(image, seen[clear] + shift, ignored[box_area(ignored) > 0] + shift)
 
 

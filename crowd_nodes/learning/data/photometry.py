@@ -37,3 +37,9 @@ def vary_look(image: Array, random: np.random.Generator) -> Array:
         packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(45, 95))])[1]
         image = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
     return image
+
+
+def harsh_light(image: Array, random: np.random.Generator) -> Array:
+    """A street in full sun, through a camera with no tone curve: deep shade, and highlights that burn out."""
+    curve = np.clip(_LEVELS ** random.uniform(1.3, 2.1) * log_uniform(random, 0.3, 2.2), 0, 1)
+    return cv2.LUT(image, (random.uniform(2, 14) * (1 - curve) + 255 * curve).round().astype(np.uint8))

@@ -1,11 +1,11 @@
 # The shipped detector. models/ca-yolov5s.md says where each set comes from.
 settings:
-  steps: 3400
+  steps: 3600
   batch_size: 32
   crop_px: 192
   late_crop_px: 256
   learning_rate: 0.003
-  validate_every: 425
+  validate_every: 300
   licence: research and other non-commercial use only, as its training data is
 sets:
   - path: VOCdevkit/VOC2007
