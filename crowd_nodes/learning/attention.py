@@ -63,7 +63,7 @@ class BlockAttention(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         mean, peak = features.mean((2, 3), keepdim=True), features.amax((2, 3), keepdim=True)
-        features = features * (self.channel_gate(mean) + self.channel_gate(peak)).sigmoid()
+        features = features * torch.sigmoid(self.channel_gate(mean) + self.channel_gate(peak))
         summary = torch.cat([features.mean(1, keepdim=True), features.amax(1, keepdim=True)], 1)
         return features * torch.sigmoid(self.position_gate(summary))
 
