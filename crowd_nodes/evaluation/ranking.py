@@ -8,6 +8,7 @@ import numpy as np
 
 from crowd_nodes.common.frame import Array
 
+NEARLY = 0.97
 EVEN_ODDS = 0.5  # the threshold when nothing was predicted to choose one from
 
 
@@ -43,9 +44,12 @@ class Curve:
         return (100 * float(self.precision[last]), 100 * float(self.recall[last])) if last >= 0 else (np.nan, 0.0)
 
     def best_threshold(self, beta: float) -> float:
-        """The score with the highest F-beta, which values recall `beta` times as much as precision."""
+        """The lowest score with nearly the best F-beta, which values recall `beta` times as much as precision.
+
+        The top of that curve is flat, so its very peak jumps about from one validation to the next.
+        """
         merit = self.precision * self.recall / np.maximum(beta**2 * self.precision + self.recall, 1e-12)
-        return float(self.score[np.argmax(merit)]) if len(merit) else EVEN_ODDS
+        return float(self.score[merit >= NEARLY * merit.max()][-1]) if len(merit) else EVEN_ODDS
 
     def unbiased_threshold(self, people: int, false_weight: float = 1.0) -> float:
         """The score at which the count is right, if each false prediction adds `false_weight` to it."""
