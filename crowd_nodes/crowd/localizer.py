@@ -13,6 +13,7 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, check_image_size
 from crowd_nodes.common.points import Points
 from crowd_nodes.common.settings import setting
+from crowd_nodes.crowd.sparseness import Sparseness
 from crowd_nodes.inference.catalog import model_path
 from crowd_nodes.inference.engine import EngineSettings, Model, Session
 from crowd_nodes.inference.info import SIDE_MULTIPLE_PX
@@ -44,22 +45,27 @@ class Localizer:
     def __init__(self, settings: LocalizerSettings, model: Model | None = None) -> None:
         self.model = model or Session(model_path(settings.model), settings).as_model("points")
         self.threshold = settings.threshold_or(self.model.info.threshold)
+        self._sparseness = Sparseness.of(self.model.info.decoding)
 
     def locate(self, image: Array, floor: float | None = None) -> Localization:
         """Find the points that score `floor` or more; by default, half the threshold."""
         height, width = image.shape[:2]
         check_image_size(width, height, "image")
         floor = WEAK_SHARE * self.threshold if floor is None else floor
+        least = min(floor, self._sparseness.strong_score) if self._sparseness else floor
         density = np.zeros((math.ceil(height / DENSITY_STRIDE), math.ceil(width / DENSITY_STRIDE)), np.float32)
         tile_width, tile_height = TILE_PX if width >= height else TILE_PX[::-1]
         found: list[Array] = []
         for rows, columns in itertools.product(_spans(height, tile_height), _spans(width, tile_width)):
-            found.append(self._run_tile(image, rows, columns, floor, density))
+            found.append(self._run_tile(image, rows, columns, least, density))
             if sum(map(len, found)) > MAX_CANDIDATES:
                 raise InputError(f"more than {MAX_CANDIDATES:,} candidate points in one image: raise the threshold")
         candidates = np.concatenate(found)
         points = Points.of(np.clip(candidates[:, :2], 0, (width - 1, height - 1)), candidates[:, 2])
-        return Localization(merge_duplicates(points, self.model.info.decoding["merge_radius_px"]), density)
+        points = merge_duplicates(points, self.model.info.decoding["merge_radius_px"])
+        if self._sparseness:
+            points = self._sparseness.apply(points, width * height / 1e6)
+        return Localization(points[points.score >= floor], density)
 
     def _run_tile(self, image: Array, rows: slice, columns: slice, floor: float, density: Array) -> Array:
         """Rows of x, y and score from the reference points that this tile owns. Fills its part of `density`."""

@@ -91,7 +91,7 @@ class PointLossSettings(Settings):
 class PointTraining(PointLossSettings, PdnetDesign, ScheduleSettings):
     pretrained: bool = setting(True, "Start the backbone from its ImageNet weights, which are downloaded once.")
     crowd_density: float = setting(
-        0.0, "People a megapixel in the scenes that the threshold is for; 0 is the validation set's own.", 0.0, 1e5
+        0.0, "People a megapixel in your crowds, if that is more than in the validation set.", 0.0, 1e5
     )
     merge_radius_px: float = setting(4.0, "The model gives no two points nearer than this.", 0.0, 64.0)
 

@@ -14,6 +14,7 @@ from torch import Tensor
 from crowd_nodes.common.frame import Array
 from crowd_nodes.common.settings import Settings
 from crowd_nodes.crowd.localizer import Localizer, LocalizerSettings
+from crowd_nodes.crowd.sparseness import Sparseness
 from crowd_nodes.detection.own_yolo import OwnYolo
 from crowd_nodes.evaluation import box_metrics, point_metrics
 from crowd_nodes.evaluation.labels import Sample
@@ -34,11 +35,12 @@ RECALL_WEIGHT = 1.5  # to a robot, a missed person is worse than a false one
 
 @dataclass(frozen=True)
 class Validation:
-    """`merit` ranks checkpoints."""
+    """`merit` ranks checkpoints. `decoding` adds to the model's."""
 
     merit: float
     threshold: float
     figures: dict[str, float]
+    decoding: dict[str, float] = dataclasses.field(default_factory=dict)
 
 
 class Task(Protocol):
@@ -91,12 +93,16 @@ class PointTask:
             )
             megapixels += image.shape[0] * image.shape[1] / 1e6
         pooled = point_metrics.pool_matches(matches, 1.0)
-        # The same people, standing closer, would leave less empty ground to give false points.
-        wanted_density = self._settings.crowd_density
-        ground_share = pooled.people / megapixels / wanted_density if wanted_density else 1.0
-        threshold = pooled.curve.unbiased_threshold(pooled.people, ground_share)
+        threshold = pooled.curve.unbiased_threshold(pooled.people)
         figures = point_metrics.pool_matches(matches, threshold).summary()
-        return Validation(figures["L-mAP"], threshold, figures)
+        own_density, crowd_density = pooled.people / megapixels, self._settings.crowd_density
+        if crowd_density <= own_density or not len(pooled.curve.score):
+            return Validation(figures["L-mAP"], threshold, figures)
+        # The same people, standing closer, would leave less empty ground to give false points.
+        crowd_threshold = pooled.curve.unbiased_threshold(pooled.people, own_density / crowd_density)
+        strong_in_crowd = own_density + (crowd_density - own_density) * figures["recall"] / 100
+        sparseness = Sparseness(threshold, own_density, strong_in_crowd, crowd_threshold / threshold)
+        return Validation(figures["L-mAP"], crowd_threshold, figures, dataclasses.asdict(sparseness))
 
 
 class BoxTask:

@@ -131,8 +131,9 @@ class Trainer:
         return loss.item()
 
     def _validate(self, loss: float) -> str:
-        result = self._task.validate(eager_model(self._network, self._info))
-        self._info = dataclasses.replace(self._info, threshold=round(result.threshold, 4))
+        result = self._task.validate(eager_model(self._network, self._task.info))
+        decoding = self._task.info.decoding | result.decoding
+        self._info = dataclasses.replace(self._info, threshold=round(result.threshold, 4), decoding=decoding)
         step, best = self._progress["step"], self._progress["best"]
         if improved := best is None or result.merit >= best:
             self._progress["best"] = result.merit

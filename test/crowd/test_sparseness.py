@@ -1,0 +1,17 @@
+import numpy as np
+import pytest
+
+from crowd_nodes.common.points import Points
+from crowd_nodes.crowd.sparseness import Sparseness
+
+RULE = {"strong_score": 0.6, "sparse_density": 3, "crowded_density": 15, "sparse_gain": 0.5}
+
+
+@pytest.mark.parametrize(("strong", "gain"), [(0, 0.5), (6, 0.5), (14, 0.75), (30, 1), (500, 1)])
+def test_only_strong_points_make_a_frame_crowded(strong, gain):
+    points = Points.of(np.zeros((strong + 100, 2)), [0.8] * strong + [0.4] * 100)
+    np.testing.assert_allclose(Sparseness.of(RULE).apply(points, megapixels=2).score, gain * points.score, rtol=1e-6)
+
+
+def test_a_model_without_the_rule_has_none():
+    assert Sparseness.of({"spacing_px": 4, "merge_radius_px": 4}) is None
