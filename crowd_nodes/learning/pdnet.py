@@ -87,11 +87,6 @@ class Pdnet(nn.Module):
             conv_block(width, design.branch_width, 3), _output(design.branch_width, 2 * design.points_per_cell, 0.0)
         )
 
-    @property
-    def spacing_px(self) -> int:
-        """The distance between reference points."""
-        return POINT_STRIDE // self.points_a_side
-
     def forward(self, images: Tensor) -> PdnetOutput:
         pyramid = self._pyramid(self.backbone(images))
         # Only the loss reads the density at other strides than the point branch's.
