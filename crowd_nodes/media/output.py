@@ -1,4 +1,4 @@
-"""The folder that a command writes into."""
+"""The folder or file that a command writes."""
 
 from __future__ import annotations
 
@@ -15,3 +15,14 @@ def prepare_output(folder: Path, overwrite: bool) -> Path:
     if not overwrite and any(not path.name.startswith(".") for path in folder.iterdir()):
         raise InputError(f"{folder}: the folder already holds files; name another, or pass --overwrite")
     return folder
+
+
+def prepare_output_file(path: Path, overwrite: bool | None = None) -> Path:
+    """Make its folder, before the work that fills it. Leave `overwrite` out if the command has no such option."""
+    if path.is_dir():
+        raise InputError(f"{path}: this is a folder; --out takes a file")
+    if path.exists() and not overwrite:
+        remedy = "name another" if overwrite is None else "name another, or pass --overwrite"
+        raise InputError(f"{path}: the file exists; {remedy}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path

@@ -10,7 +10,7 @@ import pytest
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.media.annotated import AnnotatedWriter
-from crowd_nodes.media.output import prepare_output
+from crowd_nodes.media.output import prepare_output, prepare_output_file
 from crowd_nodes.media.sources import open_source
 from crowd_nodes.media.tables import TableWriter
 from support.dots import dot_scene
@@ -42,6 +42,16 @@ def test_results_are_not_overwritten_unasked(tmp_path):
     with pytest.raises(InputError, match="--overwrite"):
         prepare_output(tmp_path / "new/out", overwrite=False)
     assert prepare_output(tmp_path / "new/out", overwrite=True).is_dir()
+
+
+def test_nor_is_a_single_file(tmp_path):
+    (path := prepare_output_file(tmp_path / "new/model.onnx")).touch()
+    for overwrite, remedy in ((None, "name another$"), (False, "--overwrite")):
+        with pytest.raises(InputError, match=remedy):
+            prepare_output_file(path, overwrite)
+    assert prepare_output_file(path, overwrite=True) == path
+    with pytest.raises(InputError, match="takes a file"):
+        prepare_output_file(path.parent, overwrite=True)
 
 
 def test_stills_of_one_stem_stay_apart(tmp_path):
