@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -31,6 +33,22 @@ def build_network(info: ModelInfo, weights: dict[str, Tensor] | None = None, pre
     except (TypeError, RuntimeError) as error:
         raise InputError(f"the model's weights do not fit its design: {error}") from error
     return network
+
+
+def freeze(network: nn.Module, pattern: str) -> list[nn.Module]:
+    """Stop the gradient of the layers whose name has a match, which makes a step cheaper, and give those layers."""
+    if not pattern:
+        return []
+    try:
+        layers = [layer for name, layer in network.named_modules() if name and re.search(pattern, name)]
+    except re.error as error:
+        raise InputError(f"frozen {pattern}: not a regular expression: {error}") from error
+    for layer in layers:
+        layer.requires_grad_(False)
+    if not layers or not any(weight.requires_grad for weight in network.parameters()):
+        parts = ", ".join(name for name, _ in network.named_children())
+        raise InputError(f"frozen {pattern}: must match some layers, and not all; their names start with {parts}")
+    return layers
 
 
 class Deployed(nn.Module):

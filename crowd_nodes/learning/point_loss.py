@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 from torch import Tensor
 from torch.nn import functional
 
+from crowd_nodes.learning.data.mistakes import Aim
 from crowd_nodes.learning.data.point_crops import FINEST_STRIDE, PointCrop
 from crowd_nodes.learning.layers import cell_centres
 from crowd_nodes.learning.pdnet import DENSITY_GAIN, PdnetOutput
 from crowd_nodes.learning.settings import PointLossSettings
 
 FOCAL_ALPHA, FOCAL_GAMMA = 0.65, 2.0
+REACH_PX = 14.0
+LEAST_FALSE_SCORE = 0.25
 SSIM_WINDOW, SSIM_SIGMA, SSIM_C1, SSIM_C2 = 11, 1.5, 0.01**2, 0.03**2
 
 
@@ -62,18 +66,37 @@ def _crop_loss(
         loss = loss - FOCAL_ALPHA * ((1 - confidence[rows]) ** FOCAL_GAMMA * functional.logsigmoid(logit[rows])).sum()
         loss = loss + settings.location_weight * (proposed[rows] - heads[head_rows]).square().sum()  # equation 8
         if settings.tolerance_px:
-            # One-to-one matching alone learns slowly. Near misses are forgiven, and taught to point at the head,
-            # where the localizer merges them.
+            # One-to-one matching alone learns slowly. A point that lands beside a matched one is forgiven, as the
+            # localizer will merge the two, and those near a head, or sure of one, are taught to land there.
+            gap_px = torch.cdist(proposed.detach(), proposed[rows].detach()).amin(dim=1)
             distance, nearest = torch.cdist(reference, heads).min(dim=1)
-            nearness = torch.exp(-0.5 * (distance / settings.tolerance_px) ** 2)
-            background = background * (1 - nearness) ** 4
-            pull = (
-                torch.exp(-0.5 * (distance / (1.5 * settings.tolerance_px)) ** 2)
-                * (spacing / settings.tolerance_px) ** 2
-            )
+            near = torch.exp(-0.5 * (distance / (1.5 * settings.tolerance_px)) ** 2)
+            sure = confidence.detach() ** 2 * (distance < REACH_PX)
+            background = background * (1 - torch.exp(-0.5 * (gap_px / settings.tolerance_px) ** 2)) ** 4
             miss_px = functional.smooth_l1_loss(proposed, heads[nearest], reduction="none").sum(dim=1)
-            loss = loss + 0.003 * (pull * miss_px).sum()
+            loss = loss + 0.003 * (spacing / settings.tolerance_px) ** 2 * ((near + sure) * miss_px).sum()
     return loss - (1 - FOCAL_ALPHA) * (background * confidence**FOCAL_GAMMA * functional.logsigmoid(-logit)).sum()
+
+
+def false_points(output: PdnetOutput, crops: Sequence[PointCrop]) -> Iterator[tuple[float, Aim]]:
+    """Each crop's surest point that is far from every head, with its score.
+
+    The place that a crop was aimed at is left out: an unlabelled person would otherwise come back for ever.
+    """
+    height, width = output.logit.shape[1:]
+    reference = cell_centres(height, width, torch.device("cpu")).numpy() * (crops[0].image.shape[1] // width)
+    for score, crop in zip(output.logit.detach().flatten(1).sigmoid().cpu().numpy(), crops, strict=True):
+        if crop.origin is None:
+            continue
+        aim, window = crop.origin
+        rows = np.flatnonzero(score >= LEAST_FALSE_SCORE)
+        excused = np.vstack([crop.points, window.points(np.array([aim.x, aim.y]))])
+        column, row = reference[rows].astype(int).T
+        rows = rows[(cdist(reference[rows], excused).min(axis=1) > 1.5 * REACH_PX) & (crop.known[row, column] > 0)]
+        if len(rows):
+            surest = rows[score[rows].argmax()]
+            x, y = window.source_of(reference[surest]).tolist()
+            yield float(score[surest]), aim._replace(x=x, y=y)
 
 
 def ssim(first: Tensor, second: Tensor) -> Tensor:

@@ -34,6 +34,7 @@ class SetSettings(Settings):
     max_scale: float = setting(1.4, "The most that an image is scaled by.", 0.02, 8.0)
     overhead: float = setting(0.0, "The share of crops turned and foreshortened, as if seen from above.", 0.0, 1.0)
     compose: float = setting(0.0, "The share of crops that get a crowd pasted in.", 0.0, 1.0)
+    background: bool = setting(False, "Learn only what is not a person from it: its people become ignored regions.")
     skip: str = setting("", "A regular expression: images whose name has a match are left out.")
     validate: str = setting("", "A regular expression: images whose name has a match are held out for validation.")
     validate_scale: float = setting(1.0, "What held-out images are scaled by, to look like the target.", 0.02, 8.0)
@@ -118,9 +119,17 @@ def _split(entry: SetSettings, path: Path) -> DataSet:
             continue
         if entry.skip and re.search(entry.skip, sample.image.name):
             continue
+        if entry.background:
+            sample = _without_people(sample)
         held_out = in_validation or (entry.validate and re.search(entry.validate, sample.image.name))
         (validation if held_out else training).append(sample)
     return DataSet(entry, training, validation)
+
+
+def _without_people(sample: Sample) -> Sample:
+    if sample.boxes is None:
+        raise InputError(f"{sample.image}: a background set needs boxes round its people, not points")
+    return Sample.of_boxes(sample.image, (), [*sample.ignored, *sample.boxes])
 
 
 def _hold_out_end(one: DataSet) -> DataSet:

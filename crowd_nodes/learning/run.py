@@ -11,7 +11,6 @@ from typing import Any
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.learning.checkpoint import read_checkpoint
-from crowd_nodes.learning.networks import build_network, eager_model
 from crowd_nodes.learning.recipe import DataSet, Recipe, SetSettings, load_sets, read_recipe
 from crowd_nodes.learning.settings import BoxTraining, MachineSettings, PointTraining, ScheduleSettings
 from crowd_nodes.learning.tasks import BoxTask, PointTask
@@ -60,8 +59,6 @@ def train(request: Request, machine: MachineSettings, say: Callable[[str], None]
     for one in sets:
         say(f"{one.credit}: {len(one.training)} images to train on, {len(one.validation)} to validate")
     task = task_kind(settings, sets)
-    if start and isinstance(task, PointTask):
-        task.study(eager_model(build_network(start.info, start.weights), start.info))
     credited = [*(start.info.training_data if start else ()), *(one.credit for one in sets if one.training)]
     info = dataclasses.replace(task.info, training_data=list(dict.fromkeys(credited)), licence=settings.licence)
     identity = {"task": request.task, **dataclasses.asdict(settings), "init": request.init, "data": _fingerprint(sets)}

@@ -30,6 +30,7 @@ class ScheduleSettings(Settings):
     optimizer: str = setting("muon", "The optimizer.", choices=("muon", "adamw"))
     learning_rate: float = setting(0.002, "The peak learning rate; with --init, a quarter of this default.", 0.0, 1.0)
     backbone_rate: float = setting(0.5, "A pretrained backbone's share of the learning rate.", 0.0, 1.0)
+    frozen: str = setting("", "A regular expression: layers whose name has a match keep their starting weights.")
     weight_decay: float = setting(0.05, "Decoupled weight decay.", 0.0, 1.0)
     validate_every: int = setting(250, "Steps between validations.", 1, 10**8)
     seed: int = setting(0, "Seeds the weights and every crop.", 0, 2**31)
@@ -90,6 +91,7 @@ class PointLossSettings(Settings):
 @dataclass(frozen=True)
 class PointTraining(PointLossSettings, PdnetDesign, ScheduleSettings):
     pretrained: bool = setting(True, "Start the backbone from its ImageNet weights, which are downloaded once.")
+    revisit_mistakes: bool = setting(True, "Aim three in ten crops at places where the network saw a false person.")
     crowd_density: float = setting(
         0.0, "People a megapixel in your crowds, if that is more than in the validation set.", 0.0, 1e5
     )

@@ -4,31 +4,30 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 from torch import Tensor
 
-from crowd_nodes.common.frame import Array
 from crowd_nodes.common.settings import Settings
 from crowd_nodes.crowd.localizer import Localizer, LocalizerSettings
-from crowd_nodes.crowd.sparseness import Sparseness
 from crowd_nodes.detection.own_yolo import OwnYolo
 from crowd_nodes.evaluation import box_metrics, point_metrics
-from crowd_nodes.evaluation.labels import Sample
 from crowd_nodes.inference.engine import EngineSettings, Model
 from crowd_nodes.inference.info import ModelInfo
 from crowd_nodes.learning.box_loss import box_loss
 from crowd_nodes.learning.data.box_crops import BoxCrop, BoxCrops
+from crowd_nodes.learning.data.held_out import crowd_images, whole_images
+from crowd_nodes.learning.data.mistakes import Aim
 from crowd_nodes.learning.data.point_crops import PointCrop, PointCrops
 from crowd_nodes.learning.pdnet import POINT_STRIDE
-from crowd_nodes.learning.point_loss import point_loss
+from crowd_nodes.learning.point_loss import false_points, point_loss
+from crowd_nodes.learning.point_threshold import HeldOut, choose_threshold
 from crowd_nodes.learning.recipe import DataSet
 from crowd_nodes.learning.settings import BoxTraining, PdnetDesign, PointTraining, YoloDesign
-from crowd_nodes.media.images import read_image
-from crowd_nodes.media.resizing import rescale
 
 RECALL_WEIGHT = 1.5  # to a robot, a missed person is worse than a false one
 
@@ -47,23 +46,19 @@ class Task(Protocol):
     info: ModelInfo
     pretrained: bool
 
-    def draw(self, random: np.random.Generator, size_px: int) -> Any:
+    def draw(self, random: np.random.Generator, size_px: int, mistake: Aim | None) -> Any:
         """One training crop, with an `image`."""
 
     def loss(self, output: Any, crops: Sequence[Any]) -> Tensor: ...
+
+    def mistakes(self, output: Any, crops: Sequence[Any]) -> Iterable[tuple[float, Aim]]:
+        """What to come back to, and how sure the network was of it."""
 
     def validate(self, model: Model) -> Validation: ...
 
 
 def _design(settings: Settings, kind: type[Settings]) -> dict[str, Any]:
     return {name: getattr(settings, name) for name in kind.rules()}
-
-
-def _held_out(sets: Sequence[DataSet]) -> Iterator[tuple[Array, Sample]]:
-    for one in sets:
-        for sample in one.validation:
-            image, factors = rescale(read_image(sample.image), one.settings.validate_scale)
-            yield image, sample.scaled(factors)
 
 
 class PointTask:
@@ -74,35 +69,31 @@ class PointTask:
         decoding = {"spacing_px": spacing_px, "merge_radius_px": settings.merge_radius_px}
         self.info = ModelInfo("points", 0.5, decoding, _design(settings, PdnetDesign))
 
-    def study(self, start: Model) -> None:
-        self._crops.revisit_mistakes_of(Localizer(LocalizerSettings(), start))
+    def draw(self, random: np.random.Generator, size_px: int, mistake: Aim | None) -> PointCrop:
+        return self._crops.draw(random, size_px, mistake)
 
-    def draw(self, random: np.random.Generator, size_px: int) -> PointCrop:
-        return self._crops.draw(random, size_px)
+    def mistakes(self, output: Any, crops: Sequence[PointCrop]) -> Iterable[tuple[float, Aim]]:
+        return false_points(output, crops) if self._settings.revisit_mistakes else ()
 
     def loss(self, output: Any, crops: Sequence[PointCrop]) -> Tensor:
         return point_loss(output, crops, self._settings)
 
     def validate(self, model: Model) -> Validation:
-        """The threshold is the one at which the model counts as many people as there are."""
-        localizer = Localizer(LocalizerSettings(), model)
-        matches, megapixels = [], 0.0
-        for image, sample in _held_out(self._sets):
-            matches.append(
-                point_metrics.match_points(localizer.locate(image, point_metrics.SCORE_FLOOR).points, sample)
-            )
-            megapixels += image.shape[0] * image.shape[1] / 1e6
-        pooled = point_metrics.pool_matches(matches, 1.0)
-        threshold = pooled.curve.unbiased_threshold(pooled.people)
-        figures = point_metrics.pool_matches(matches, threshold).summary()
-        own_density, crowd_density = pooled.people / megapixels, self._settings.crowd_density
-        if crowd_density <= own_density or not len(pooled.curve.score):
-            return Validation(figures["L-mAP"], threshold, figures)
-        # The same people, standing closer, would leave less empty ground to give false points.
-        crowd_threshold = pooled.curve.unbiased_threshold(pooled.people, own_density / crowd_density)
-        strong_in_crowd = own_density + (crowd_density - own_density) * figures["recall"] / 100
-        sparseness = Sparseness(threshold, own_density, strong_in_crowd, crowd_threshold / threshold)
-        return Validation(figures["L-mAP"], crowd_threshold, figures, dataclasses.asdict(sparseness))
+        localizer, floor = Localizer(LocalizerSettings(), model), point_metrics.SCORE_FLOOR
+        frames = [
+            HeldOut(localizer.locate(image, floor).points, sample, image.shape[0] * image.shape[1] / 1e6)
+            for image, sample in whole_images(self._sets)
+        ]
+        threshold, sparseness = choose_threshold(frames, self._settings.crowd_density)
+        counted = [sparseness.apply(one.points, one.megapixels) if sparseness else one.points for one in frames]
+        figures = point_metrics.score_points(counted, [one.sample for one in frames], threshold).summary()
+        crowds = defaultdict(list)
+        for light, image, sample in crowd_images(self._sets):
+            crowds[light].append(point_metrics.match_points(localizer.locate(image, floor).points, sample))
+        for light, matches in crowds.items():
+            figures[f"crowd L-mAP, {light}"] = point_metrics.pool_matches(matches, threshold).summary()["L-mAP"]
+        merit = (figures["L-mAP"] + figures.get("crowd L-mAP, day", figures["L-mAP"])) / 2
+        return Validation(merit, threshold, figures, dataclasses.asdict(sparseness) if sparseness else {})
 
 
 class BoxTask:
@@ -111,19 +102,24 @@ class BoxTask:
     def __init__(self, settings: BoxTraining, sets: Sequence[DataSet]) -> None:
         for sample in (sample for one in sets for sample in one.training + one.validation):
             box_metrics.true_boxes(sample)
-        self._sets, self._crops = sets, BoxCrops(sets)
+        self._sets, self._crops = sets, BoxCrops(sets, settings.short_side_px)
         decoding: dict[str, float] = {"long_side_px": settings.long_side_px, "short_side_px": settings.short_side_px}
         self.info = ModelInfo("boxes", 0.5, decoding, _design(settings, YoloDesign))
 
-    def draw(self, random: np.random.Generator, size_px: int) -> BoxCrop:
+    def draw(self, random: np.random.Generator, size_px: int, mistake: Aim | None) -> BoxCrop:
         return self._crops.draw(random, size_px)
+
+    def mistakes(self, output: Any, crops: Sequence[BoxCrop]) -> Iterable[tuple[float, Aim]]:
+        return ()
 
     def loss(self, output: Any, crops: Sequence[BoxCrop]) -> Tensor:
         return box_loss(output, crops)
 
     def validate(self, model: Model) -> Validation:
         detector = OwnYolo(model, EngineSettings(threshold=box_metrics.SCORE_FLOOR))
-        found, truth = zip(*((detector.detect(image), sample) for image, sample in _held_out(self._sets)), strict=True)
+        found, truth = zip(
+            *((detector.detect(image), sample) for image, sample in whole_images(self._sets)), strict=True
+        )
         score = box_metrics.score_boxes(found, truth, 1.0)
         threshold = score.curve.best_threshold(RECALL_WEIGHT)
         figures = dataclasses.replace(score, threshold=threshold).summary()

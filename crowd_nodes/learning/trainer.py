@@ -18,8 +18,9 @@ from torch.utils.data import DataLoader, Dataset
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.inference.info import ModelInfo
 from crowd_nodes.learning.checkpoint import Checkpoint, read_checkpoint
+from crowd_nodes.learning.data.mistakes import Aim, Mistakes
 from crowd_nodes.learning.export import export
-from crowd_nodes.learning.networks import build_network, eager_model
+from crowd_nodes.learning.networks import build_network, eager_model, freeze
 from crowd_nodes.learning.optimizer import make_optimizers, rate_at
 from crowd_nodes.learning.settings import MachineSettings, ScheduleSettings
 from crowd_nodes.learning.tasks import Task
@@ -33,15 +34,17 @@ NORM_MOMENTUM = 0.03
 
 
 class Batches(Dataset[Any]):
-    """A batch depends on the seed, the step and the process alone, so a resumed run sees what a whole one would."""
+    """A batch depends on the seed, step, process and mistakes alone, so a resumed run sees what a whole one would."""
 
     def __init__(self, task: Task, schedule: ScheduleSettings, process: int) -> None:
         self._task, self._schedule, self._process = task, schedule, process
 
-    def __getitem__(self, step: int) -> list[Any] | InputError:
+    def __getitem__(self, order: tuple[int, list[Aim]]) -> list[Any] | InputError:
+        step, mistakes = order
         random = np.random.default_rng([self._schedule.seed, step, self._process])
+        aims = [*mistakes, *[None] * (self._schedule.batch_size - len(mistakes))]
         try:
-            return [self._task.draw(random, self._schedule.crop_px_at(step)) for _ in range(self._schedule.batch_size)]
+            return [self._task.draw(random, self._schedule.crop_px_at(step), aim) for aim in aims]
         except InputError as error:  # raised in a worker, it would come back with a traceback in its text
             return error
 
@@ -76,6 +79,7 @@ class Trainer:
         torch.manual_seed(schedule.seed)
         weights = resumed.weights if resumed else weights
         self._network = build_network(info, weights, task.pretrained and weights is None)
+        self._frozen = freeze(self._network, schedule.frozen)
         self._network.to(self._accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         for layer in self._network.modules():
             if isinstance(layer, nn.BatchNorm2d):
@@ -86,6 +90,7 @@ class Trainer:
         )
         if resumed:
             self._restore(resumed)
+        self._mistakes = Mistakes(self._progress.get("mistakes", ()))
 
     def run(self, say: Callable[[str], None]) -> None:
         schedule, first, main = self._schedule, self._progress["step"], self._accelerator.is_main_process
@@ -95,7 +100,8 @@ class Trainer:
         forward = torch.compile(forward, dynamic=False) if self._machine.compile else forward
         steps = range(first, schedule.steps)
         batches = Batches(self._task, schedule, self._accelerator.process_index)
-        loader = DataLoader(batches, None, sampler=steps, num_workers=self._machine.workers, collate_fn=_unchanged)
+        orders = ((step, self._mistakes.to_revisit(step, schedule.batch_size, schedule.seed)) for step in steps)
+        loader = DataLoader(batches, None, sampler=orders, num_workers=self._machine.workers, collate_fn=_unchanged)
         losses, self._saved_s = [], time.monotonic()
         for step, crops in enumerate(with_progress(loader, "training", len(steps)) if main else loader, first):
             losses.append(self._step(forward, crops, step))
@@ -116,10 +122,13 @@ class Trainer:
             raise crops
         device = self._accelerator.device
         self._network.train()
+        for layer in self._frozen:
+            layer.eval()
         torch.manual_seed(self._schedule.seed + step)  # for backbones with dropout
         with torch.autocast(device.type, torch.bfloat16, self._bf16):
             output = forward(torch.from_numpy(np.stack([crop.image for crop in crops])).to(device))
         loss = self._task.loss(output, crops)
+        self._mistakes.note(step, self._task.mistakes(output, crops))
         self._accelerator.backward(loss)
         if not nn.utils.clip_grad_norm_(self._network.parameters(), MAX_GRADIENT_NORM).isfinite():
             raise InputError(f"training diverged at step {step}: lower --learning-rate")
@@ -146,7 +155,7 @@ class Trainer:
 
     def _save(self) -> None:
         self._progress["seconds"] += time.monotonic() - self._saved_s
-        self._saved_s = time.monotonic()
+        self._saved_s, self._progress["mistakes"] = time.monotonic(), list(self._mistakes.rows)
         state = {
             f"{which}.{index}.{name}": value
             for which, optimizer in enumerate(self._optimizers)

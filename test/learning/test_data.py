@@ -1,3 +1,5 @@
+import dataclasses
+import json
 from pathlib import Path
 
 import cv2
@@ -7,16 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.crowd.localizer import Localizer, LocalizerSettings
 from crowd_nodes.evaluation.labels import Sample
 from crowd_nodes.learning.data import box_crops, point_crops
 from crowd_nodes.learning.data.composer import Composer
 from crowd_nodes.learning.data.crops import Mix, Window, turn
-from crowd_nodes.learning.data.mistakes import find_mistakes
+from crowd_nodes.learning.data.held_out import crowd_images
+from crowd_nodes.learning.data.mistakes import MEMORY, WAIT_STEPS, Aim, Mistakes
 from crowd_nodes.learning.recipe import RECIPES, SetSettings, load_sets, read_recipe
 from crowd_nodes.learning.settings import BoxTraining, PointTraining
 from crowd_nodes.learning.teach import confirm
-from support.dots import dot_scene, write_dot_model
 from support.labelled import write_yolo_set
 
 
@@ -25,6 +26,7 @@ def sets(tmp_path, monkeypatch):
     for module in (box_crops, point_crops):
         monkeypatch.setattr(module, "vary_look", lambda image, _: image)
     monkeypatch.setattr(box_crops, "HARSH_LIGHT", 0)
+    monkeypatch.setattr(point_crops, "AT_NIGHT", 0)
     return load_sets([SetSettings(path="set", overhead=0.5)], write_yolo_set(tmp_path / "set").parent)
 
 
@@ -59,8 +61,9 @@ def test_density_kernels_narrow_where_people_stand_close():
     assert peak(20) > 1.5 * peak(40) > 4 * peak(80)
 
 
-def test_box_crops_keep_boxes_on_people(sets):
-    source, random = box_crops.BoxCrops(sets), np.random.default_rng(0)
+@pytest.mark.parametrize("short_side_px", [96, 256], ids=["also plain", "mosaics"])
+def test_box_crops_keep_boxes_on_people(sets, short_side_px):
+    source, random = box_crops.BoxCrops(sets, short_side_px), np.random.default_rng(0)
     crops = [source.draw(random, 96) for _ in range(40)]
     assert sum(len(crop.boxes) for crop in crops) > 40
     for crop in crops:
@@ -86,13 +89,47 @@ def test_pasted_people_are_where_their_labels_say_and_only_on_plain_ground(sets)
     assert np.median(changes) > 50
 
 
-def test_a_models_false_points_are_revisited_and_its_true_ones_are_not(tmp_path):
-    for number in (1, 2):
-        cv2.imwrite(str(tmp_path / f"{number}.png"), dot_scene(dots=((22, 30), (142, 102))))
-        (tmp_path / f"{number}.csv").write_text("22,30")
-    mix = Mix(load_sets([SetSettings(min_scale=1, max_scale=1)], tmp_path))
-    localizer = Localizer(LocalizerSettings(model=write_dot_model(tmp_path / "dots.onnx")))
-    assert {tuple(mistake.xy) for mistake in find_mistakes(localizer, mix, 0)} == {(142, 102)}
+def test_mistakes_come_back_after_a_wait_the_surest_most_often_and_old_ones_are_forgotten():
+    mistakes = Mistakes()
+    mistakes.note(0, [(0.9, Aim(1, 5, 6, 1.0))] * 100 + [(0.3, Aim(2, 5, 6, 1.0))] * 100)
+    assert mistakes.to_revisit(WAIT_STEPS, 20, 0) == []
+    images = [aim.image for step in range(100, 150) for aim in mistakes.to_revisit(step, 20, 0)]
+    assert len(images) == 50 * 6
+    assert 0 < images.count(2) < 30
+    for step in range(1, 300):
+        mistakes.note(step, [(0.5, Aim(3, 0, 0, 1.0))] * 30)
+    assert len(mistakes.rows) <= MEMORY + 30 * (WAIT_STEPS + 1)
+    assert {aim.image for aim in mistakes.to_revisit(300, 20, 0)} == {3}
+
+
+def test_a_batch_is_the_same_however_far_ahead_it_is_prepared_and_after_a_resume():
+    mistakes, random, early = Mistakes(), np.random.default_rng(0), {}
+    for step in range(250):
+        early[step + 40] = mistakes.to_revisit(step + 40, 16, 0)
+        resumed = Mistakes(json.loads(json.dumps(list(mistakes.rows)))) if step % 50 == 0 else mistakes
+        assert early.get(step, []) == resumed.to_revisit(step, 16, 0)
+        mistakes.note(step, [(random.uniform(0.3, 1), Aim(step, *random.random(3).tolist())) for _ in range(30)])
+    assert len(early[249]) == 5
+
+
+def test_crowd_images_hold_only_held_out_people_where_their_labels_say(sets):
+    [one] = sets
+    assert not list(crowd_images([dataclasses.replace(one, validation=[])]))
+    mosaics = list(crowd_images(sets))
+    assert sum(len(sample.points) for _, _, sample in mosaics) >= 3 * len(one.validation)
+    for _, image, sample in mosaics:
+        x, y = sample.points.astype(int).T
+        assert np.median(image[y, x]) > 180
+
+
+def test_a_background_set_ignores_its_people(tmp_path, sets):
+    path = sets[0].settings.path
+    people, background = load_sets([SetSettings(path=path), SetSettings(path=path, background=True)], tmp_path)
+    assert not len(background.training[0].points)
+    assert np.array_equal(background.training[0].ignored, people.training[0].boxes)
+    write_points(tmp_path, "heads/a")
+    with pytest.raises(InputError, match="needs boxes"):
+        load_sets([SetSettings(path="heads", background=True)], tmp_path)
 
 
 def write_points(root, *names):

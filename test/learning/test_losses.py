@@ -6,9 +6,11 @@ import torch
 
 from crowd_nodes.learning.box_loss import box_loss
 from crowd_nodes.learning.data.box_crops import BoxCrop
+from crowd_nodes.learning.data.crops import Window
+from crowd_nodes.learning.data.mistakes import Aim
 from crowd_nodes.learning.data.point_crops import PointCrop
 from crowd_nodes.learning.pdnet import PdnetOutput
-from crowd_nodes.learning.point_loss import match, point_loss, ssim
+from crowd_nodes.learning.point_loss import false_points, match, point_loss, ssim
 from crowd_nodes.learning.recipe import read_recipe
 from crowd_nodes.learning.settings import PointTraining, YoloDesign
 from crowd_nodes.learning.yolo import Yolo
@@ -29,6 +31,36 @@ def test_the_papers_loss_by_hand():
     assert loss_of_four_even_cells([(5, 6)]) == pytest.approx((0.65 + 3 * 0.35) * focal + 0.0002 * 5)
     assert loss_of_four_even_cells([]) == pytest.approx(4 * 0.35 * focal)
     assert loss_of_four_even_cells([], known=0) == 0
+
+
+def output_with(*cells):
+    """A 96 px crop's outputs, sure of the given (row, column, x offset) cells of 4 px."""
+    logit, offset_px = torch.full((1, 24, 24), -9.0), torch.zeros(1, 2, 24, 24)
+    for row, column, offset in cells:
+        logit[0, row, column], offset_px[0, 0, row, column] = 2.0, offset
+    return PdnetOutput(logit, offset_px, {})
+
+
+def crop_with_a_head(known=1, origin=None):
+    return PointCrop(np.zeros((96, 96, 3)), np.array([[10, 10]], np.float32), np.full((96, 96), known), None, origin)
+
+
+def test_a_second_point_on_a_head_is_forgiven_only_if_it_would_be_merged():
+    def loss(*cells):
+        return point_loss(output_with((2, 2, 0), *cells), [crop_with_a_head()], PointTraining()).item()
+
+    assert loss((2, 4, -8)) < loss() + 0.01
+    assert loss((2, 4, 0)) > loss() + 0.4
+
+
+def test_a_false_point_is_traced_to_its_image_and_a_true_ignored_or_pasted_one_is_not():
+    origin = Aim(7, 500, 300, 0.5), Window(np.eye(2) / 2, np.array([500, 300]), np.array([10, 90]), 96, 96)
+    output = output_with((2, 2, 0), (22, 2, 0), (12, 20, 0))
+    [(score, aim)] = false_points(output, [crop_with_a_head(origin=origin)])
+    assert (score, aim) == (pytest.approx(0.881, abs=1e-3), (7, 644, 220, 0.5))
+    assert not list(false_points(output_with((2, 2, 0), (22, 2, 0)), [crop_with_a_head(origin=origin)]))
+    assert not list(false_points(output, [crop_with_a_head(known=0, origin=origin)]))
+    assert not list(false_points(output, [crop_with_a_head()]))
 
 
 def test_matching_is_one_to_one_and_weighs_confidence():

@@ -83,6 +83,15 @@ def test_fine_tuning_starts_from_a_shipped_model_and_keeps_its_credit(tmp_path, 
     assert 0 < max((after.weights[key] - before.weights[key]).abs().max() for key in kernels) < 0.01
 
 
+def test_frozen_layers_keep_their_weights_and_statistics(tmp_path, data):
+    options = ["--init", "lite", "--steps", 2, "--batch-size", 2, "--crop-px", 64, "--frozen", "^backbone"]
+    assert main(train("points", data, tmp_path / "run", *options)) == 0
+    before, after = read_checkpoint("lite").weights, read_checkpoint(str(tmp_path / "run")).weights
+    moved = {name.split(".")[0] for name in before if not torch.equal(before[name].float(), after[name])}
+    assert "classifier" in moved
+    assert "backbone" not in moved
+
+
 def test_nothing_is_overwritten_and_bad_input_is_named(tmp_path, data, capsys):
     assert main(train("points", data, tmp_path / "run", *TINY, "--steps", 1)) == 0
     (tmp_path / "notes.txt").write_text("no model")
@@ -94,6 +103,7 @@ def test_nothing_is_overwritten_and_bad_input_is_named(tmp_path, data, capsys):
         "this model gives points": train("boxes", data, tmp_path / "new", "--init", "lite"),
         "fine-tuning cannot change": train("points", data, tmp_path / "new", "--init", "lite", "--width", 16),
         "1.png: the image is corrupt": train("points", broken, tmp_path / "new", *TINY, "--workers", 1),
+        "must match some layers": train("points", data, tmp_path / "other", *TINY, "--frozen", "bakbone"),
         "no data to train on": ["train", "points", "--recipe", "paper", "--out", str(tmp_path / "new")],
         "not a crowd_nodes checkpoint": ["export", str(tmp_path / "notes.txt"), "--out", str(tmp_path / "m.onnx")],
         "the file exists": ["export", str(tmp_path / "run"), "--out", str(tmp_path / "run/model.onnx")],

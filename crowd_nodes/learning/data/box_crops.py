@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from crowd_nodes.learning.data.photometry import harsh_light, vary_look
 from crowd_nodes.learning.recipe import DataSet
 
 AROUND_A_PERSON = 0.8
+PLAIN = 0.55
 STRIP_COUNT_SHARES = (0.3, 0.5, 0.2)
 PERSON_SHARE = (0.16, 1.0)  # of the crop's height
 HARSH_LIGHT = 0.3
@@ -32,10 +33,14 @@ class BoxCrop:
 
 
 class BoxCrops:
-    def __init__(self, sets: Sequence[DataSet]) -> None:
-        self._mix = Mix(sets)
+    """Crops as large as `short_side_px` can also be plain: one image, as the detector will see it."""
+
+    def __init__(self, sets: Sequence[DataSet], short_side_px: int) -> None:
+        self._mix, self._short_side_px = Mix(sets), short_side_px
 
     def draw(self, random: np.random.Generator, size_px: int) -> BoxCrop:
+        if size_px >= self._short_side_px and random.random() < PLAIN:
+            return self._plain(random, size_px)
         count = 1 + random.choice(len(STRIP_COUNT_SHARES), p=STRIP_COUNT_SHARES)
         cuts = (np.arange(1, count) + random.uniform(-0.25, 0.25, count - 1)) / count * size_px
         edges = [0, *cuts.astype(int).tolist(), size_px]
@@ -45,6 +50,17 @@ class BoxCrops:
             np.vstack([strip.boxes for strip in strips]),
             np.vstack([strip.ignored for strip in strips]),
         )
+
+    def _plain(self, random: np.random.Generator, size_px: int) -> BoxCrop:
+        """Mosaics aim at people. These also show how seldom a dog or a chair is one."""
+        sample, _ = self._mix.draw(random, with_people=random.random() < 0.3)
+        source = self._mix.pixels(sample)
+        extent = np.array(source.shape[1::-1])
+        scale = self._short_side_px / extent.min() * log_uniform(random, 0.85, 1.25)
+        focus = extent / 2 + random.uniform(-0.5, 0.5, 2) * np.abs(extent - size_px / scale)
+        linear = np.diag([random.choice((-1, 1)), 1]) * scale
+        crop = _cut(source, sample, Window(linear, focus, np.full(2, size_px / 2), size_px, size_px), 0)
+        return replace(crop, image=vary_look(crop.image, random)) if random.random() < 0.5 else crop
 
     def _strip(self, random: np.random.Generator, left: int, width: int, height: int) -> BoxCrop:
         around_a_person = random.random() < AROUND_A_PERSON
@@ -72,20 +88,21 @@ class BoxCrops:
         target = np.clip(target - focus * scales, np.minimum(slack, 0), np.maximum(slack, 0)) + focus * scales
         if random.random() < 0.5:
             scales[0], target[0] = -scales[0], width - target[0]
-        window = Window(np.diag(scales), focus, target, width, height)
-        whole, ignored = _upright(window.corners(boxes)), _upright(window.corners(sample.ignored))
-        seen, ignored = np.clip(whole, 0, np.tile(size, 2)), np.clip(ignored, 0, np.tile(size, 2))
-        clear = (box_area(seen) >= MIN_VISIBLE * box_area(whole)) & (seen[:, 3] - seen[:, 1] >= MIN_HEIGHT_PX)
-        ignored, shift = np.vstack([ignored, seen[~clear]]), np.array([left, 0, left, 0], np.float32)
+        crop = _cut(source, sample, Window(np.diag(scales), focus, target, width, height), left)
         light = harsh_light if random.random() < HARSH_LIGHT else vary_look
-        image = light(window.pixels(source, (114, 114, 114)), random)
-        return BoxCrop(image, seen[clear] + shift, ignored[box_area(ignored) > 0] + shift)
+        return replace(crop, image=light(crop.image, random))
+
+
+def _cut(source: Array, sample: Sample, window: Window, left: int) -> BoxCrop:
+    """What the window shows, for a place `left` pixels into a crop. People who are barely in it are ignored."""
+    boxes, limit = np.clip(true_boxes(sample), 0, np.tile(source.shape[1::-1], 2)), np.tile(window.size, 2)
+    whole, ignored = window.boxes(boxes), window.boxes(sample.ignored)
+    seen, ignored = np.clip(whole, 0, limit), np.clip(ignored, 0, limit)
+    clear = (box_area(seen) > MIN_VISIBLE * box_area(whole)) & (seen[:, 3] - seen[:, 1] >= MIN_HEIGHT_PX)
+    ignored, shift = np.vstack([ignored, seen[~clear]]), np.array([left, 0, left, 0], np.float32)
+    return BoxCrop(window.pixels(source, (114, 114, 114)), seen[clear] + shift, ignored[box_area(ignored) > 0] + shift)
 
 
 def _has_standing_person(sample: Sample) -> bool:
     spans = true_boxes(sample)[:, 2:] - true_boxes(sample)[:, :2]
     return bool(((spans[:, 1] > 2 * spans[:, 0]) & (spans[:, 1] > 60)).any())
-
-
-def _upright(corners: Array) -> Array:
-    return np.hstack([corners.min(axis=1), corners.max(axis=1)])

@@ -15,8 +15,9 @@ from crowd_nodes.learning.data.figures import PX_PER_M, Figure, cut_figure, draw
 
 PITCHES_DEG = (45, 55, 64, 72, 79, 86)
 FIGURES_A_PITCH = 300
-DRAWN_CLUTTER = 1000
-MAX_SOURCE_IMAGES = 600
+DRAWN_CLUTTER = 3000
+WITHOUT_PEOPLE = 0.15  # or else clutter would be a sign that people are near
+MAX_SOURCES_A_SET = 400
 MIN_CUT_PX = (7, 16)
 MIN_SPACING_M = 0.5
 MAX_ROUGHNESS = 0.22  # local contrast; on rougher or darker ground nobody could make out a pasted person
@@ -33,8 +34,8 @@ class Composer:
         ]
         self._cut: list[Figure] = []
         self._clutter = [draw_clutter(random) for _ in range(DRAWN_CLUTTER)]
-        samples = [sample for one in mix.sets if one.settings.compose for sample in one.training]
-        for sample in (samples[row] for row in random.permutation(len(samples))[:MAX_SOURCE_IMAGES]):
+        pools = [one.training for one in mix.sets if one.settings.compose]
+        for sample in (pool[row] for pool in pools for row in random.permutation(len(pool))[:MAX_SOURCES_A_SET]):
             if sample.boxes is None:
                 continue
             image = mix.pixels(sample)
@@ -56,7 +57,8 @@ class Composer:
         light = np.clip(image.mean(axis=(0, 1)) / 115, 0.15, 1.1)
         light = np.append(0.25 * light + 0.75 * light.mean(), 1).astype(np.float32)
         places = _places(image, heads, px_per_m, 14, random)
-        things = _places(image, np.vstack([heads, places]), 2 * px_per_m, 5, random)
+        places = places[:0] if random.random() < WITHOUT_PEOPLE else places
+        things = _places(image, np.vstack([heads, places]), 2 * px_per_m, 9, random)
         layer, shadows = np.zeros((*image.shape[:2], 4), np.float32), np.zeros((*image.shape[:2], 1), np.float32)
         far_to_near = places[np.argsort((places @ lean)[:, 1])]
         for head_xy, bank in [*((xy, self._clutter) for xy in things), *((xy, figures) for xy in far_to_near)]:

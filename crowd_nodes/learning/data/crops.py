@@ -29,18 +29,21 @@ class Mix:
 
     def __init__(self, sets: Sequence[DataSet]) -> None:
         self.sets = [one for one in sets if one.training]
+        self.images = [(sample, one.settings) for one in self.sets for sample in one.training]
         self._shares = _shares([one.settings.weight for one in self.sets])
         # Crowded images hold more to learn, but must not drown the others.
         self._by_people = [_shares([math.sqrt(len(sample.points)) for sample in one.training]) for one in self.sets]
         self._cache: OrderedDict[Path, Array] = OrderedDict()
         self._cached_bytes = 0
 
-    def draw(self, random: np.random.Generator, with_people: bool) -> tuple[Sample, SetSettings]:
+    def pick(self, random: np.random.Generator, with_people: bool) -> int:
+        """A row of `images`."""
         which = random.choice(len(self.sets), p=self._shares)
-        samples = self.sets[which].training
-        return samples[random.choice(len(samples), p=self._by_people[which] if with_people else None)], self.sets[
-            which
-        ].settings
+        row = random.choice(len(self.sets[which].training), p=self._by_people[which] if with_people else None)
+        return sum(len(one.training) for one in self.sets[:which]) + int(row)
+
+    def draw(self, random: np.random.Generator, with_people: bool) -> tuple[Sample, SetSettings]:
+        return self.images[self.pick(random, with_people)]
 
     def pixels(self, sample: Sample) -> Array:
         if sample.image not in self._cache:
@@ -68,13 +71,21 @@ class Window:
     def points(self, xy: Array) -> Array:
         return np.asarray(xy @ self.linear.T + self.shift, np.float32)
 
+    def source_of(self, xy: Array) -> Array:
+        return np.asarray((xy - self.shift) @ np.linalg.inv(self.linear).T)
+
     def corners(self, xyxy: Array) -> Array:
         """N x 4 x 2: the corners of each box, in order round it."""
         return self.points(xyxy[:, _CORNERS])
 
+    def boxes(self, xyxy: Array) -> Array:
+        """The upright box round each box."""
+        corners = self.corners(xyxy)
+        return np.hstack([corners.min(axis=1), corners.max(axis=1)])
+
     def pixels(self, image: Array, fill: Sequence[float]) -> Array:
         """Only the part in view is resized, so a crop of a large image costs no more than one of a small image."""
-        view = (np.array([0, 0, *self.size])[_CORNERS] - self.shift) @ np.linalg.inv(self.linear).T
+        view = self.source_of(np.array([0, 0, *self.size])[_CORNERS])
         size = np.array(image.shape[1::-1])
         low = np.clip(view.min(axis=0) - 4, 0, size - 1).astype(int)
         high = np.clip(view.max(axis=0) + 4, low + 1, size).astype(int)
@@ -89,3 +100,8 @@ class Window:
 
 def turn(angle_rad: float) -> Array:
     return np.array([[math.cos(angle_rad), -math.sin(angle_rad)], [math.sin(angle_rad), math.cos(angle_rad)]])
+
+
+def seen_from_above(random: np.random.Generator) -> Array:
+    """Foreshortens upright people, and turns them any way."""
+    return np.asarray(turn(random.uniform(0, math.tau)) @ np.diag([1, random.uniform(0.55, 1)]))

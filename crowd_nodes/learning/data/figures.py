@@ -25,7 +25,7 @@ class Figure:
     shadow: Array | None = None
 
 
-def _cloth(random: np.random.Generator, dark_share: float) -> Array:
+def random_colour(random: np.random.Generator, dark_share: float) -> Array:
     chance = random.random()
     if chance < dark_share:
         return np.asarray(random.uniform(12, 70) * random.uniform(0.8, 1.25, 3))
@@ -37,12 +37,14 @@ def _cloth(random: np.random.Generator, dark_share: float) -> Array:
 
 def _limbs(random: np.random.Generator) -> list[tuple[Array, Array, float, Array]]:
     """Capsules (end, end, radius, colour), in metres: x across the body, y forwards, z up. The hair is last."""
-    top, trousers = _cloth(random, 0.4), _cloth(random, 0.75)
+    top, trousers = random_colour(random, 0.4), random_colour(random, 0.75)
     skin = np.array([135, 160, 205]) * random.uniform(0.45, 1.1)
-    hair = _cloth(random, 0.2) if random.random() < 0.12 else random.uniform(12, 55) * random.uniform(0.9, 1.15, 3)
+    hair = (
+        random_colour(random, 0.2) if random.random() < 0.12 else random.uniform(12, 55) * random.uniform(0.9, 1.15, 3)
+    )
     step, half = random.uniform(-0.33, 0.33) * (random.random() < 0.7), random.uniform(0.16, 0.21)
     forearm, shin = (skin if random.random() < 0.4 else top), (skin if random.random() < 0.15 else trousers)
-    shoes, reach = _cloth(random, 0.6), random.uniform(0.1, 0.3) * (random.random() < 0.3)
+    shoes, reach = random_colour(random, 0.6), random.uniform(0.1, 0.3) * (random.random() < 0.3)
     limbs = []
     for side in (-1, 1):
         knee, foot = (0.1 * side, 0.6 * step * side, 0.5), (0.1 * side, step * side, 0.07)
@@ -57,7 +59,7 @@ def _limbs(random: np.random.Generator) -> list[tuple[Array, Array, float, Array
             (elbow, hand, 0.042, forearm),
         ]
     if random.random() < 0.3:
-        limbs.append(((0, -0.19, 1.05), (0, -0.19, 1.3), 0.13, _cloth(random, 0.6)))
+        limbs.append(((0, -0.19, 1.05), (0, -0.19, 1.3), 0.13, random_colour(random, 0.6)))
     limbs += [((0, 0.045, 1.52), (0, 0.045, 1.58), 0.075, skin), ((0, -0.01, 1.6), (0, 0, 1.63), 0.098, hair)]
     return [(np.array(start), np.array(end), radius, colour) for start, end, radius, colour in limbs]
 

@@ -1,44 +1,46 @@
-"""Where a model sees people who are not there: the background most worth training on."""
+"""Where the network has lately seen people who are not there: the background most worth training on."""
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from crowd_nodes.common.frame import Array
-from crowd_nodes.crowd.localizer import Localizer
-from crowd_nodes.evaluation.labels import Sample
-from crowd_nodes.evaluation.point_metrics import match_points
-from crowd_nodes.learning.data.crops import Mix, log_uniform
-from crowd_nodes.learning.recipe import SetSettings
-from crowd_nodes.media.progress import with_progress
-from crowd_nodes.media.resizing import rescale
-
-IMAGES = 700
-MOST_AN_IMAGE = 20
-SHARE_OF_THRESHOLD = 0.85
+# Batches are prepared ahead of the network. With this wait, which mistakes they hold does not depend on how far.
+WAIT_STEPS = 64
+MEMORY = 4000
+REVISITED_SHARE = 0.3
 
 
-@dataclass(frozen=True, eq=False)
-class Mistake:
-    """A false point, in the image's own pixels, and the scale at which it fooled the model."""
+class Aim(NamedTuple):
+    """A place in one of a `Mix`'s images, in its own pixels, and the scale at which to see it."""
 
-    sample: Sample
-    how: SetSettings
-    xy: Array
+    image: int
+    x: float
+    y: float
     scale: float
 
 
-def find_mistakes(localizer: Localizer, mix: Mix, seed: int) -> list[Mistake]:
-    random, mistakes = np.random.default_rng(seed), []
-    draws = min(IMAGES, 2 * sum(len(one.training) for one in mix.sets))
-    for _ in with_progress(range(draws), "finding false points"):
-        sample, how = mix.draw(random, with_people=False)
-        image, factors = rescale(mix.pixels(sample), log_uniform(random, how.min_scale, how.max_scale))
-        points = localizer.locate(image, SHARE_OF_THRESHOLD * localizer.threshold).points
-        match = match_points(points, sample.scaled(factors))
-        false_xy = points.xy[match.counted[:, -1] & ~match.correct[:, -1]][:MOST_AN_IMAGE] / factors
-        mistakes += [Mistake(sample, how, xy, math.sqrt(factors.prod())) for xy in false_xy]
-    return mistakes
+class Mistakes:
+    """`rows` (step, score, then an aim) is all the state, and fits in a checkpoint's JSON."""
+
+    def __init__(self, rows: Iterable[Sequence[float]] = ()) -> None:
+        self.rows = deque(rows)
+
+    def note(self, step: int, found: Iterable[tuple[float, Aim]]) -> None:
+        self.rows.extend([step, round(score, 3), *(round(value, 2) for value in aim)] for score, aim in found)
+        while len(self.rows) > MEMORY and self.rows[MEMORY][0] <= step - WAIT_STEPS:
+            self.rows.popleft()
+
+    def to_revisit(self, step: int, batch_size: int, seed: int) -> list[Aim]:
+        """The surer that the network was, the likelier a mistake comes back."""
+        ready = [row for row in self.rows if row[0] < step - WAIT_STEPS][-MEMORY:]
+        # A few mistakes, revisited at every step, would only be learnt by heart.
+        count = min(round(REVISITED_SHARE * batch_size), len(ready) // 20)
+        if not count:
+            return []
+        odds = np.array([row[1] for row in ready]) ** 3
+        chosen = np.random.default_rng([seed, step]).choice(len(ready), count, p=odds / odds.sum())
+        return [Aim(int(ready[row][2]), *ready[row][3:]) for row in chosen]

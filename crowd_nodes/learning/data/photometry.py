@@ -39,6 +39,20 @@ def vary_look(image: Array, random: np.random.Generator) -> Array:
     return image
 
 
+def street_light(image: Array, random: np.random.Generator) -> Array:
+    """Day for night: pools of coloured light, a slow shutter, and noise that the camera has smoothed into blotches."""
+    height, width = image.shape[:2]
+    pools = random.normal(0, 0.4, (2 + height // 96, 2 + width // 96)).astype(np.float32)
+    warmth = random.uniform(-0.15, 0.45) * np.array([-1, 0.1, 0.55]) + random.normal(0, 0.05, 3)
+    lamp = (np.exp(warmth) * log_uniform(random, 0.4, 1.0)).astype(np.float32)
+    light = np.exp(cv2.resize(pools, (width, height), interpolation=cv2.INTER_CUBIC))[..., None] * lamp
+    noise = random.standard_normal(image.shape, np.float32) * np.float32(random.uniform(2, 9))
+    lit = cv2.transform(image, 0.7 * np.eye(3) + 0.3 * _LUMA) * light + noise + np.float32(random.uniform(0, 12))
+    return cv2.GaussianBlur(
+        np.clip(lit, 0, 255).astype(np.uint8), (5, 5), random.uniform(0.4, 0.95), sigmaY=random.uniform(0.4, 0.95)
+    )
+
+
 def harsh_light(image: Array, random: np.random.Generator) -> Array:
     """A street in full sun, through a camera with no tone curve: deep shade, and highlights that burn out."""
     curve = np.clip(_LEVELS ** random.uniform(1.3, 2.1) * log_uniform(random, 0.3, 2.2), 0, 1)

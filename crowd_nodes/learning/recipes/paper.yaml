@@ -13,6 +13,7 @@ settings:
   full_weight_people: 0
   tolerance_px: 0
   merge_radius_px: 0
+  revisit_mistakes: false
   crop_px: 256
   batch_size: 32
   optimizer: adamw
