@@ -15,6 +15,8 @@ _THUMBNAIL_PIXELS = 60_000
 _MIN_MATCHES = 12
 _WALKING_SPEED_M_S = 1.5
 _MAX_DEPTH_ERROR = 0.05
+_LEAST_SCATTER_PX = 0.1
+_TURN_STANDARD_ERRORS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +84,20 @@ def _picture_fault(left: Array, right: Array) -> str:
     return ""
 
 
+def _least_turn_rad(rig: RectifiedRig, matches: Array) -> float:
+    """How far a camera must have turned sideways, which moves each row by turn * x * y / f."""
+    x, y = (matches[:, :2] - (rig.cx, rig.cy)).T
+    terms, offset_px = np.column_stack([x * y / rig.focal_px, x, y, np.ones_like(x)]), matches[:, 3]
+    misfit_px = np.abs(offset_px - middle(offset_px))
+    for _ in range(3):
+        scatter_px = max(1.5 * middle(misfit_px), _LEAST_SCATTER_PX)
+        kept = misfit_px < 3 * scatter_px
+        inverse = np.linalg.inv(terms[kept].T @ terms[kept] + 1e-6 * np.eye(4))
+        fit = inverse @ terms[kept].T @ offset_px[kept]
+        misfit_px = np.abs(terms @ fit - offset_px)
+    return float(abs(fit[0]) - _TURN_STANDARD_ERRORS * scatter_px * abs(inverse[0, 0]) ** 0.5)
+
+
 def _geometry_fault(rig: RectifiedRig, matches: Array) -> str:
     if len(matches) < _MIN_MATCHES:
         return ""
@@ -93,6 +109,8 @@ def _geometry_fault(rig: RectifiedRig, matches: Array) -> str:
         )
     if np.quantile(matches[:, 2], 0.75) + rig.disparity_offset_px < -1:
         return "the disparities are negative: left and right are swapped, or a camera has turned"
+    if _least_turn_rad(rig, matches) * rig.width * rig.height / (4 * rig.focal_px) > max_row_offset_px(rig):
+        return "the rows part towards the corners: a camera has turned sideways, out of alignment; recalibrate the rig"
     if np.quantile(np.abs(matches[:, 2:]).max(axis=1), 0.9) < 0.25:
         return "nothing shifts between the left and right images: they are the same picture, or all is out of range"
     return ""

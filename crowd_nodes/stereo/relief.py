@@ -37,6 +37,7 @@ _QUICK_STATURE = (240, 130)
 _CLOSE_STATURE = (520, 400)
 _MIN_BOX_PX = (8, 24)
 _LEAST_DISPARITY_PX = 1.0
+_SMALLEST_PERSON_M = 0.85
 _LARGEST_PICTURE_M = 4.0
 _TOO_FAR = "too far for this rig to resolve a body's relief"
 
@@ -103,6 +104,9 @@ def _weigh(rig: RectifiedRig, crop: Crop, patches: Patches, depth_m: float) -> t
     size = min(float(max(height_m, 2 * width_m)) / STATURE_M, 1.0)
     # Half a body, seen past the edge of something, has less too.
     breadth = min(float(width_m) * slant / (_SHOULDERS_M * size), 1.0)
+    if size < _SMALLEST_PERSON_M / STATURE_M:
+        # This may be an adult whom a camera turned inwards brings nearer: relief then shrinks as the square of size.
+        size *= size
     coverage = Coverage(patches, nearer_m - plane_at(profile.plane_under(0.01), patches.xy), error_m, size, slant)
     sought_px = size * (_STANDOFF_RELIEF_M if coverage.poster_odds else _BODY_RELIEF_M) * image_px_m
     # The flattest people face the camera and stand still, and just those show the roundest trunk.

@@ -80,6 +80,15 @@ def test_a_wrong_baseline_never_makes_a_person_pseudo(factor):
     assert verify(scene("body"), rig=rig).boxes.verdict[0] != Verdict.PSEUDO
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_nor_does_a_false_disparity_that_leaves_the_rows_aligned(seed):
+    rig = RectifiedRig(640, 480, 600.0, 319.5, 239.5, 0.12)
+    pair = scene("body", 6, rig=rig, seed=seed, **({"backing": "wall"} if seed == 2 else {}))
+    for shift_px in (20, 42, 63):
+        boxes = verify(pair, rig=rig, right=np.roll(pair.right, -shift_px, axis=1)).boxes
+        assert boxes.verdict[0] != Verdict.PSEUDO
+
+
 @pytest.mark.parametrize("offset_px", [-25.0, 70.0])
 def test_principal_points_that_differ(offset_px):
     rig = dataclasses.replace(RIG, disparity_offset_px=offset_px)

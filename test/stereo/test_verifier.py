@@ -9,13 +9,15 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.points import NO_TRACK
 from crowd_nodes.stereo.rig import RectifiedRig
 from crowd_nodes.stereo.verifier import MAX_BOXES, Verifier, VerifierSettings
-from support.stereo_scenes import RIG, as_jpeg, moved, scene, verify
+from support.stereo_scenes import RIG, as_jpeg, moved, scene, turned, verify
 
 METHODS = ["relief", "paper"]
 FAULTS = {
     "knocked down": (lambda pair: {"right": moved(pair.right, down_px=4)}, "out of alignment"),
     "knocked far": (lambda pair: {"right": moved(pair.right, down_px=-40)}, "out of alignment"),
     "rolled": (lambda pair: {"right": moved(pair.right, roll_deg=4)}, "out of alignment"),
+    "turned inwards": (lambda pair: {"right": turned(pair.right, 3)}, "turned sideways"),
+    "turned outwards": (lambda pair: {"right": turned(pair.right, -2.5)}, "turned"),
     "same image": (lambda pair: {"right": pair.left}, "same picture"),
     "same image, compressed": (lambda pair: {"right": as_jpeg(pair.left, 60)}, "same picture"),
     "swapped": (lambda pair: {"left": pair.right, "right": pair.left}, "swapped"),

@@ -3,6 +3,7 @@
 import functools
 
 import cv2
+import numpy as np
 
 from crowd_nodes.common.boxes import Boxes
 from crowd_nodes.evaluation.simulator.exhibits import Case
@@ -30,6 +31,12 @@ def moved(image, down_px=0.0, roll_deg=0.0):
     matrix = cv2.getRotationMatrix2D((image.shape[1] / 2, image.shape[0] / 2), roll_deg, 1)
     matrix[1, 2] += down_px
     return cv2.warpAffine(image, matrix, image.shape[1::-1], borderMode=cv2.BORDER_REFLECT)
+
+
+def turned(right, inwards_deg, rig=RIG):
+    matrix = rig.cameras()[1].matrix
+    warp = matrix @ cv2.Rodrigues(np.radians([0, -inwards_deg, 0]))[0] @ np.linalg.inv(matrix)
+    return cv2.warpPerspective(right, warp, right.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
 
 
 def as_jpeg(image, quality=75):
