@@ -13,6 +13,7 @@ from crowd_nodes.stereo.pairing import LEFT, RIGHT
 
 RECTIFIED_TOPICS = ("stereo/left/image_rect", "stereo/right/image_rect")
 INFO_TOPICS = ("stereo/left/camera_info", "stereo/right/camera_info")
+DETAILS_TOPIC = "stereo/details"
 
 _MAX_UNPAIRED = 5
 

@@ -20,9 +20,10 @@ from crowd_nodes.ros import conversions
 from crowd_nodes.ros.box_messages import to_pair_details
 from crowd_nodes.ros.info_listener import InfoListener
 from crowd_nodes.ros.node import LOSSLESS_QUEUE, TRANSPORTS, ProcessingNode
-from crowd_nodes.ros.pair_listener import INFO_TOPICS, RECTIFIED_TOPICS, PairListener
+from crowd_nodes.ros.pair_listener import DETAILS_TOPIC, INFO_TOPICS, RECTIFIED_TOPICS, PairListener
 from crowd_nodes.ros.playback import Playback, PlaybackSettings
 from crowd_nodes.ros.runner import run_node
+from crowd_nodes.ros.stamp_join import StampJoin
 from crowd_nodes.stereo.calibration.infos import CameraInfos
 from crowd_nodes.stereo.frame import StereoFrame
 from crowd_nodes.stereo.pipeline import rectifiers_for
@@ -90,17 +91,19 @@ class StereoCapture(ProcessingNode[StereoCaptureSettings]):
         self._rectifiers = Rectifiers(files, dataclasses.replace(settings, rectified=rectified))
 
     def connect(self) -> None:
-        self._details = self.publisher(PairDetails, "stereo/details")
+        self._details = self.publisher(PairDetails, DETAILS_TOPIC)
         self._infos = [self.publisher(CameraInfo, topic) for topic in INFO_TOPICS]
         self._images = [self.publisher(Image, topic) for topic in RECTIFIED_TOPICS]
         if not self.settings.left:
             self._listen_to_cameras()
 
-    def process(self, job: tuple[tuple[Any, ...], CameraInfos | None]) -> None:
-        images, infos = job
+    def process(self, job: tuple[dict[str, Any], CameraInfos | None]) -> None:
+        parts, infos = job
+        images = parts["images"]
         frames = [conversions.to_frame(image, topic) for image, topic in zip(images, self._topics, strict=False)]
         raw = StereoFrame.of(*frames) if len(frames) == 2 else StereoFrame.side_by_side(frames[0], self._topics[0])
-        self._publish(dataclasses.replace(raw, infos=infos), raw.stamp_ns, images[0].header.frame_id)
+        raw = dataclasses.replace(raw, infos=infos).with_details(parts.get("details", PairDetails()))
+        self._publish(raw, raw.stamp_ns, images[0].header.frame_id)
 
     def _listen_to_cameras(self) -> None:
         given = (self.settings.left_topic, self.settings.right_topic)
@@ -108,7 +111,13 @@ class StereoCapture(ProcessingNode[StereoCaptureSettings]):
         infos = (beside(left, "camera_info"), beside(right, "camera_info"))
         if clashes := set(infos) & set(map(self.resolve_topic_name, INFO_TOPICS)):
             raise InputError(f"{min(clashes)} is the camera's topic and this node's too: give the graph a namespace")
-        self._held: deque[tuple[Any, ...]] = deque(maxlen=LOSSLESS_QUEUE if self.common.lossless else _HELD_PAIRS)
+        capacity = LOSSLESS_QUEUE if self.common.lossless else _HELD_PAIRS
+        self._held: deque[dict[str, Any]] = deque(maxlen=capacity)
+        self._join = StampJoin(capacity)
+        # Pairs that have been through this node before, as in a replayed bag, hide their skew under one stamp.
+        self._details_topic = left.replace(RECTIFIED_TOPICS[0], DETAILS_TOPIC) if RECTIFIED_TOPICS[0] in left else ""
+        if self._details_topic:
+            self.subscribe(PairDetails, self._details_topic, lambda each: self._add("details", each, each), watch=False)
         self._camera_infos = InfoListener(self, infos, lambda _side, _info: self._release())
         if left == right:
             self.subscribe_image(left, self._hold, self.settings.transport)
@@ -116,8 +125,16 @@ class StereoCapture(ProcessingNode[StereoCaptureSettings]):
             PairListener(self, (left, right), self._hold, self.settings.max_skew, self.settings.transport)
 
     def _hold(self, *images: Any) -> None:
-        self._held.append(images)
-        self._release()
+        self._add("images", images, images[0])
+
+    def _add(self, name: str, part: Any, stamped: Any) -> None:
+        has_details = self._details_topic and self.count_publishers(self._details_topic)
+        needed = ["images", "details"] if has_details else ["images"]
+        if parts := self._join.add(conversions.stamp_ns(stamped.header), name, part, needed):
+            self._held.append(parts)
+            self._release()
+        lost = "images" in self._join.overflowed
+        self.report_fault(f"nothing came on {self._details_topic} under the images' stamps" if lost else "", "join")
 
     def _release(self) -> None:
         """A camera's first images may overtake its first camera_info, so they wait for it."""

@@ -21,7 +21,7 @@ from crowd_nodes.msg import LabeledBoxes, PairDetails
 from crowd_nodes.ros import box_messages, conversions
 from crowd_nodes.ros.info_listener import InfoListener
 from crowd_nodes.ros.node import LOSSLESS_QUEUE, ProcessingNode
-from crowd_nodes.ros.pair_listener import INFO_TOPICS, RECTIFIED_TOPICS, PairListener
+from crowd_nodes.ros.pair_listener import DETAILS_TOPIC, INFO_TOPICS, RECTIFIED_TOPICS, PairListener
 from crowd_nodes.ros.runner import run_node
 from crowd_nodes.ros.stamp_join import StampJoin
 from crowd_nodes.stereo.calibration.infos import CameraInfos, InfoCalibration
@@ -59,9 +59,7 @@ class StereoVerifier(ProcessingNode[StereoVerifierSettings]):
         self._pairs = PairListener(self, RECTIFIED_TOPICS, self._on_pair, self.settings.max_skew)
         self._calibration = InfoCalibration()
         self._infos = InfoListener(self, INFO_TOPICS, lambda side, info: self._collect(_INFO_PARTS[side], info))
-        self._details = self.subscribe(
-            PairDetails, "stereo/details", functools.partial(self._collect, "details"), False
-        )
+        self._details = self.subscribe(PairDetails, DETAILS_TOPIC, functools.partial(self._collect, "details"), False)
         self.subscribe(LabeledBoxes, "people/detections", functools.partial(self._collect, "boxes"))
         if self._judge.needs_right_boxes:
             self.subscribe(LabeledBoxes, "people/detections_right", functools.partial(self._collect, "right boxes"))

@@ -174,6 +174,19 @@ def test_skew_lost_images_and_a_clock_that_jumps_back(yard):
         assert len(probe.results) == 7
 
 
+def test_a_replay_of_our_own_pairs_keeps_what_their_one_stamp_hides(yard):
+    names = ("bag/stereo/left/image_rect", "bag/stereo/right/image_rect")
+    with ground(yard, left_topic=names[0], right_topic=names[1]) as (_, probe):
+        details = probe.sender(PairDetails, "bag/stereo/details")
+        cameras = Cameras(probe, names).calibrate()
+        for number, hidden in enumerate(({"skew_ns": 40 * MS}, {"right_missing": True}, {}), 1):
+            details.publish(PairDetails(header=conversions.make_header(cameras.send(), "eye"), **hidden))
+            wait_for(lambda number=number: len(probe.results) == number)
+        skewed, one_eyed, sound = probe.results
+        assert "40.0 ms apart" in skewed.fault and "missing" in one_eyed.fault and verdicts(sound) == VERDICTS
+        probe.status("stereo_capture", lambda each: "stereo/details" in each.message, meanwhile=cameras.send)
+
+
 def test_best_effort_compressed_cameras_connect(yard):
     with ground(yard, calibration=str(yard)) as (_, probe):
         names = ("left/image_raw/compressed", "right/image_raw/compressed")
