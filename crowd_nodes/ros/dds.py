@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import fcntl
 import importlib.metadata
 import os
 from pathlib import Path
@@ -40,6 +42,20 @@ def apply_profile() -> None:
             os.environ["ROS_LOCALHOST_ONLY"] = "1"
         elif os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") != "OFF":
             os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+
+
+def remove_dead_segments(folder: Path = Path("/dev/shm")) -> None:
+    """Free the shared memory of killed processes, or a node that keeps dying would fill the computer.
+
+    Fast DDS locks a file beside each segment before it makes the segment, and holds it for as long as it lives.
+    """
+    for segment in folder.glob("fast*s_" + "[0-9a-f]" * 16):
+        lock = segment.with_name(f"{segment.name}_el")
+        with contextlib.suppress(OSError), lock.open("rb") as file:
+            if segment.stat().st_uid == os.getuid():
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                segment.unlink()
+                lock.unlink()
 
 
 def keep_on_this_machine() -> None:

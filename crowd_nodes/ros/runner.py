@@ -33,6 +33,7 @@ _DRAINED_S = 0.6
 def start_ros(arguments: Sequence[str] = ()) -> None:
     """`rclpy.init` with the DDS profile. Signals stay Python's, so that nodes can finish before ROS goes."""
     dds.apply_profile()
+    dds.remove_dead_segments()
     try:
         rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:

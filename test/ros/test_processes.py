@@ -3,23 +3,27 @@
 import contextlib
 import csv
 import itertools
+import re
 import signal
 import subprocess
+from pathlib import Path
 
 import cv2
 import numpy as np
+import psutil
 import pytest
 from sensor_msgs.msg import Image
 
 from crowd_nodes.cli.main import main
 from crowd_nodes.media.images import write_image
 from crowd_nodes.media.sources import open_source
-from crowd_nodes.msg import CrowdPoints, GroundPoints
+from crowd_nodes.msg import CrowdPoints, GroundPoints, LabeledBox, LabeledBoxes
 from crowd_nodes.ros.conversions import make_header, to_image
 from crowd_nodes.samples import PLAZA_CLIP
 from support.dots import dot_scene
 from support.graph import node_command, node_process, probed, wait_for
 from support.images import write_video
+from support.yard import write_yard
 
 
 def test_best_effort_1080p_between_processes_gives_the_points_of_count(tmp_path):
@@ -49,37 +53,55 @@ def test_best_effort_1080p_between_processes_gives_the_points_of_count(tmp_path)
     np.testing.assert_allclose(live, counted, atol=0.01)
 
 
+def segments_of(process):
+    """The shared memory that a process owns, by the lock files that it holds open."""
+    names = [file.path for file in psutil.Process(process.pid).open_files()]
+    return [Path(name.removesuffix("_el")) for name in names if re.fullmatch(r"/dev/shm/fast\w+_\w{16}_el", name)]
+
+
 def test_each_node_is_missed_when_killed_and_results_flow_when_it_is_back(tmp_path, dot_model):
+    """Both graphs at once, as most of the time goes in waiting for silences."""
     video = write_video(tmp_path / "dots.mp4", [dot_scene(seed=seed) for seed in range(10)])
-    view = {"altitude": 50, "pitch": -90, "hfov": 60}
-    values = {
-        "drone_camera": {"source": video, "loop": "true", **view},
+    yard = write_yard(tmp_path / "yard")
+    uav = {
+        "drone_camera": {"source": video, "loop": "true", "rate": 0.3, "altitude": 50, "pitch": -90, "hfov": 60},
         "crowd_localizer": {"model": dot_model},
         "crowd_mapper": {},
+    }
+    pairs = {"left": yard / "left", "right": yard / "right", "calibration": yard}
+    ground = {
+        "stereo_capture": {**pairs, "fps": 2, "loop": "true"},
+        "person_detector": {"model": yard / "model.onnx"},
+        "stereo_verifier": {},
     }
     with probed() as (_, probe), contextlib.ExitStack() as processes:
 
         def start(name):
-            return processes.enter_context(node_process(name, probe.get_namespace(), **values[name]))
+            return processes.enter_context(node_process(name, probe.get_namespace(), **(uav | ground)[name]))
 
         def flows():
-            results.clear()
-            wait_for(lambda: any(len(each.x) == 3 for each in results), "three people on the ground")
+            mapped.clear(), verified.clear()
+            wait_for(lambda: any(len(each.x) == 3 for each in mapped), "three people on the ground")
+            wait_for(lambda: any(each.boxes[0].verdict == LabeledBox.REAL for each in verified), "a real person")
 
-        results = probe.collect(GroundPoints, "crowd/ground")
-        nodes = {name: start(name) for name in values}
-        for name in values:
+        mapped, verified = probe.collect(GroundPoints, "crowd/ground"), probe.collect(LabeledBoxes, "people/verified")
+        nodes = {name: start(name) for name in uav | ground}
+        segments = []
+        for victims in zip(uav, ground, strict=True):
             flows()
-            for other in values:
-                probe.status(other)
-            nodes[name].kill()
-            for other in values.keys() - {name}:
-                probe.status(other, lambda status, name=name: f"{name} has gone silent" in status.message)
-            nodes[name] = start(name)
+            probe.statuses_of(nodes)
+            segments += [segment for name in victims for segment in segments_of(nodes[name])]
+            for name in victims:
+                nodes[name].kill()
+            for graph, name in zip((uav, ground), victims, strict=True):
+                probe.statuses_of(graph.keys() - {name}, f"{name} has gone silent")
+            nodes |= {name: start(name) for name in victims}
         flows()
-        for process, number in zip(nodes.values(), (signal.SIGINT, signal.SIGTERM, signal.SIGINT), strict=True):
+        assert len(segments) >= 6 and not any(segment.exists() for segment in segments)
+        assert all(segment.exists() for process in nodes.values() for segment in segments_of(process))
+        for process, number in zip(nodes.values(), itertools.cycle([signal.SIGINT, signal.SIGTERM])):
             process.send_signal(number)
-        assert [process.wait(30) for process in nodes.values()] == [0, 0, 0]
+        assert [process.wait(30) for process in nodes.values()] == [0] * 6
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,12 @@ class Probe(Node):
 
         return wait_for(found, f"a status of {node}", **options)
 
+    def statuses_of(self, nodes, text=""):
+        """Wait until each of the nodes has said this anew."""
+        start, names = len(self.statuses), {f"{self.get_namespace()}/{node}" for node in nodes}
+        said = lambda: {each.name for each in self.statuses[start:] if text in each.message}  # noqa: E731
+        wait_for(lambda: names <= said(), f"{', '.join(nodes)} to say {text!r}")
+
 
 def values_of(status):
     return {pair.key: pair.value for pair in status.values}
