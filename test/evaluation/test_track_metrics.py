@@ -1,6 +1,8 @@
 import motmetrics
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from crowd_nodes.cli.main import main
 from crowd_nodes.common.errors import InputError
@@ -10,6 +12,8 @@ from crowd_nodes.evaluation.track_labels import read_tracks
 from crowd_nodes.evaluation.track_metrics import score_tracks
 from crowd_nodes.evaluation.track_trials import Damage, damaged, link_nearest, time_tracker, track_points
 from support import flights
+
+PETS = '<d><frame number="{}"><object id="{}"><box xc="{}" yc="9" w="{}" h="5"/></object></frame></d>'
 
 
 def random_walks(seed, people=25, frames=40):
@@ -88,6 +92,18 @@ def test_bad_labels(tmp_path, name, text, cause):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=cause):
         read_tracks(tmp_path / name)
+
+
+@given(
+    st.sampled_from([("a.csv", "frame,id,x,y\n{},{},{},{}"), ("a.txt", "{},{},{},{},5,5"), ("a.xml", PETS)]),
+    st.lists(st.sampled_from(["", "0", "3", "-1", "2.5", "nan", "1e99", "x", '"', "4,5"]), min_size=4, max_size=4),
+)
+def test_any_values_give_tracks_or_a_refusal(tmp_path_factory, file, values):
+    (path := tmp_path_factory.getbasetemp() / file[0]).write_text(file[1].format(*values))
+    try:
+        assert np.isfinite(read_tracks(path)[-1].xy).all()
+    except InputError as error:
+        assert str(path) in str(error)
 
 
 def test_the_command_scores_footage_end_to_end(tmp_path):

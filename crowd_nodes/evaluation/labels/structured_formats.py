@@ -63,20 +63,21 @@ def read_coco(path: Path) -> list[Sample]:
         document = json.loads(read_text(path))
         if not isinstance(document, dict) or not {"images", "categories"} <= set(document):
             return []
-        names = {category["id"]: category["name"].strip().lower() for category in document["categories"]}
-        person_classes(names, str(path))
+        # Some tools write an id as a number in one list and as text in another.
+        names = {str(category["id"]): category["name"].strip().lower() for category in document["categories"]}
+        person_classes(dict(enumerate(names.values())), str(path))
         people, ignored = defaultdict(list), defaultdict(list)
         for label in document["annotations"]:
-            name = names[label["category_id"]]
+            name = names[str(label["category_id"])]
             if name in PERSON_NAMES and not label.get("iscrowd"):
-                people[label["image_id"]].append(label["bbox"])
+                people[str(label["image_id"])].append(label["bbox"])
             elif name in PERSON_NAMES | IGNORE_NAMES:
-                ignored[label["image_id"]].append(label["bbox"])
+                ignored[str(label["image_id"])].append(label["bbox"])
         return [
             Sample.of_boxes(
                 Path(entry["file_name"]),
-                corners_of(_finite(people[entry["id"]], 4)),
-                corners_of(_finite(ignored[entry["id"]], 4)),
+                corners_of(_finite(people[str(entry["id"])], 4)),
+                corners_of(_finite(ignored[str(entry["id"])], 4)),
             )
             for entry in document["images"]
         ]

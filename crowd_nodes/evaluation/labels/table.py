@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import csv
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from crowd_nodes.common.errors import InputError
 
 MAX_LABEL_BYTES = 1 << 30
+# A row that starts with a spreadsheet's error, or with the hashes of too narrow a column, is a person lost.
+_COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?]|#+[,;\t])")
 
 
 def read_text(path: Path) -> str:
@@ -65,7 +68,7 @@ def read_table(path: Path) -> Table:
     lines = [
         (line, text.strip(" "))
         for line, text in enumerate(read_text(path).splitlines(), 1)
-        if text.strip(' \t,;|"') and not text.lstrip().startswith("#")
+        if text.strip(' \t,;|"') and not _COMMENT.match(text)
     ]
     last = lines[-1][1].strip() if lines else ""
     separator = next((mark for mark in ";\t|," if mark in last), " ")

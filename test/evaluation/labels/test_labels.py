@@ -1,4 +1,6 @@
+import contextlib
 import json
+import re
 
 import cv2
 import numpy as np
@@ -51,6 +53,7 @@ def write(folder, files, images=("images/a.jpg",)):
         ({"label_2/a.txt": "".join(map(KITTI.format, ("Car", "Pedestrian", "DontCare"))), "calib/a.txt": "P0: 1"}, 1),
         ({"images/a.txt": PENN_FUDAN}, 0),
         ({"annotations/instances.json": json.dumps(COCO)}, 1),
+        ({"instances.json": json.dumps(COCO).replace('"id": 7', '"id": "7"').replace('"id": 1', '"id": "1"')}, 1),
     ],
 )
 def test_box_formats_agree(tmp_path, files, ignored):
@@ -65,7 +68,7 @@ def test_box_formats_agree(tmp_path, files, ignored):
     "text",
     [
         "x,y\n30.5,17\n8,9\n",
-        "30.5,17\n8,9",
+        "# heads\n#\n30.5,17\n#1,2\n8,9",
         "30.5 17\n8   9\n",
         "\ufeffX;Y\r\n30,5;17\r\n;\r\n\r\n8;9\r\n",
         'Heads counted on 3 May\n\nid, "Y", "X"\n1, 17, 30.5\n2, 9, 8\n',
@@ -105,6 +108,25 @@ def test_any_bytes_are_read_or_refused(tmp_path_factory, suffix, content):
         assert f"a.{suffix}" in str(error)
 
 
+@given(
+    st.sampled_from(
+        [
+            ("set.json", json.dumps(COCO)),
+            ("a.xml", VOC.format(OBJECT.format("person", 0))),
+            ("a.txt", KITTI.format("Pedestrian")),
+            ("a.txt", PENN_FUDAN),
+        ]
+    ),
+    st.data(),
+)
+def test_a_file_with_any_value_replaced_is_read_or_refused(tmp_path_factory, file, data):
+    name, words = file[0], re.split(r"([\w.]+)", file[1])
+    place = data.draw(st.sampled_from(range(1, len(words), 2)))
+    words[place] = data.draw(st.sampled_from(["", "null", "[]", "{}", "-1", "1e999", "NaN", "x", "1, 2"]))
+    with contextlib.suppress(InputError):
+        assert np.isfinite(read_labels(write(tmp_path_factory.mktemp("set"), {name: "".join(words)}))[0].points).all()
+
+
 def test_splits_that_reuse_names_keep_their_own_labels(tmp_path):
     write(tmp_path, {}, ("train_data/images/IMG_1.jpg", "test_data/images/IMG_1.jpg"))
     for split, x in (("test_data", 1.0), ("train_data", 2.0)):
@@ -129,6 +151,8 @@ def test_yolo_images_without_a_file_are_empty_and_fractions_follow_exif(tmp_path
         ({}, "no labelled images"),
         ({"a.csv": "x,y\n1,2\n3,four\n"}, "a.csv, line 3: 'four'"),
         ({"a.csv": "x,y\n1,two\n3,4\n"}, "a.csv, line 2: 'two'"),
+        ({"a.csv": "x,y\n#DIV/0!,2\n3,4\n"}, "a.csv, line 2: '#DIV/0!'"),
+        ({"a.csv": "1;2\n#N/A;4\n"}, "a.csv, line 2: '#N/A'"),
         ({"a.csv": "x,y\n1,5,2,5\n"}, "line 2: 4 values under a header of 2"),
         ({"a.csv": "1,2\n3\n4,5"}, "line 2"),
         ({"a.csv": "1,2\nnan,3"}, "line 2"),
