@@ -5,7 +5,7 @@ from __future__ import annotations
 import tempfile
 import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,32 +24,48 @@ from crowd_nodes.ros.monitor import Monitor
 from crowd_nodes.samples import PLAZA_VIEW
 
 MAX_GROWTH = 0.10
-_SIXTHS = 6
+_STRETCHES = 30
+_EARLY, _LATE = slice(5, 10), slice(25, 30)
 _REMEMBERED_FRAMES = 1000
 
 
 @dataclass(frozen=True)
 class Window:
-    """One sixth of a soak: five minutes of thirty."""
+    """A part of a soak: the latency of each result, the mean resident memory, and the CPU time used a second."""
 
-    results: int
+    latencies_s: Sequence[float]
     dropped: int
     memory_mb: float
-    p99_latency_ms: float
+    cores: float
+
+    @classmethod
+    def joined(cls, parts: Sequence[Window]) -> Window:
+        return cls(
+            [latency_s for part in parts for latency_s in part.latencies_s],
+            sum(part.dropped for part in parts),
+            float(np.mean([part.memory_mb for part in parts])),
+            float(np.mean([part.cores for part in parts])),
+        )
+
+    def latency_ms(self, percentile: float) -> float:
+        return 1000 * float(np.percentile(self.latencies_s or [np.nan], percentile))
 
     def __str__(self) -> str:
         return (
-            f"{self.results} results, {self.dropped} dropped, "
-            f"memory {self.memory_mb:.0f} MB, 99th-percentile latency {self.p99_latency_ms:.0f} ms"
+            f"{len(self.latencies_s)} results, {self.dropped} dropped, memory {self.memory_mb:.0f} MB, "
+            f"latency {self.latency_ms(50):.0f} ms (99th percentile {self.latency_ms(99):.0f} ms), "
+            f"on {self.cores:.2f} cores"
         )
 
 
 def failures(early: Window, late: Window) -> list[str]:
+    starved = ", while other programs took more of the CPU" if late.cores < 0.95 * early.cores else ""
+    is_slower = late.latency_ms(99) > (1 + MAX_GROWTH) * early.latency_ms(99)
     checks = {
         "no frame was dropped, so the graph was not overfed: raise --feed-fps": early.dropped and late.dropped,
-        "results stopped": early.results and late.results,
+        "results stopped": early.latencies_s and late.latencies_s,
         f"memory grew by over {MAX_GROWTH:.0%}": late.memory_mb <= (1 + MAX_GROWTH) * early.memory_mb,
-        f"latency grew by over {MAX_GROWTH:.0%}": not late.p99_latency_ms > (1 + MAX_GROWTH) * early.p99_latency_ms,
+        f"latency grew by over {MAX_GROWTH:.0%}{starved}": not is_slower,
     }
     return [failure for failure, holds in checks.items() if not holds]
 
@@ -62,12 +78,16 @@ def soak(plan: GraphPlan, minutes: float, feed_fps: float, say: Callable[[str], 
         values = _full_hd_sample(Path(folder)) if plan.name == "uav" else stereo_sample(Path(folder))
         with plan.graph(values | {"loop": True, "rate": feed_fps / values["fps"]}, namespace="soak") as graph:
             stopwatch = _Stopwatch(plan)
+            for node in list(graph.nodes.values())[1:]:
+                stopwatch.want(node.outputs)
             graph.add(stopwatch)
             graph.activate()
-            for sixth in range(1, _SIXTHS + 1):
-                windows.append(_measure(graph, stopwatch, 60 * minutes / _SIXTHS))
-                say(f"to minute {minutes * sixth / _SIXTHS:.3g}: {windows[-1]}")
-    return failures(windows[1], windows[-1])
+            for stretch in range(1, _STRETCHES + 1):
+                windows.append(_measure(graph, stopwatch, 60 * minutes / _STRETCHES))
+                say(f"to minute {minutes * stretch / _STRETCHES:.4g}: {windows[-1]}")
+    early, late = Window.joined(windows[_EARLY]), Window.joined(windows[_LATE])
+    say(f"second sixth: {early}\nlast sixth: {late}")
+    return failures(early, late)
 
 
 def _full_hd_sample(folder: Path) -> dict[str, Any]:
@@ -78,20 +98,17 @@ def _full_hd_sample(folder: Path) -> dict[str, Any]:
 def _measure(graph: Any, stopwatch: _Stopwatch, duration_s: float) -> Window:
     process, memory_bytes = psutil.Process(), []
     dropped_before = sum(node.dropped for node in graph.nodes.values())
-    end_s = time.monotonic() + duration_s
+    start_s, cpu_before_s = time.monotonic(), time.process_time()
 
     def sample() -> bool:
         memory_bytes.append(process.memory_info().rss)
-        return time.monotonic() > end_s
+        return time.monotonic() > start_s + duration_s
 
     graph.wait(until=sample)
     latencies_s, stopwatch.latencies_s = stopwatch.latencies_s, []
-    return Window(
-        results=len(latencies_s),
-        dropped=sum(node.dropped for node in graph.nodes.values()) - dropped_before,
-        memory_mb=float(np.mean(memory_bytes)) / 1e6,
-        p99_latency_ms=1000 * float(np.percentile(latencies_s or [np.nan], 99)),
-    )
+    dropped = sum(node.dropped for node in graph.nodes.values()) - dropped_before
+    cores = (time.process_time() - cpu_before_s) / (time.monotonic() - start_s)
+    return Window(latencies_s, dropped, float(np.mean(memory_bytes)) / 1e6, cores)
 
 
 class _Stopwatch(Monitor):
@@ -102,6 +119,11 @@ class _Stopwatch(Monitor):
         self.latencies_s: list[float] = []
         self._sent_s: OrderedDict[int, float] = OrderedDict()
         self.listen(CameraInfo, plan.camera_info_topic, self._on_frame)
+
+    def want(self, publishers: Sequence[Any]) -> None:
+        """Pictures, clouds and markers are made only for a subscriber, and they must be soaked too."""
+        for publisher in publishers:
+            self.create_subscription(publisher.msg_type, publisher.topic_name, lambda _: None, 1, raw=True)
 
     def _on_frame(self, message: CameraInfo) -> None:
         self._sent_s[stamp_ns(message.header)] = time.monotonic()
