@@ -1,8 +1,13 @@
+import socket
+import time
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from crowd_nodes.common.errors import InputError
+from crowd_nodes.media import streams
 from crowd_nodes.media.sources import open_source
 from crowd_nodes.media.streams import StreamClock, without_secrets
 
@@ -31,6 +36,21 @@ def test_unknown_schemes_and_missing_devices_are_refused():
         open_source("rstp://me:secret@127.0.0.1/a")
     with pytest.raises(InputError, match="no such file or device"):
         open_source("/dev/video9999")
+
+
+def test_a_stream_that_is_not_up_is_tried_less_and_less_often_but_each_second(monkeypatch, caplog):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        source, pauses_s = open_source(f"rtsp://me:secret@127.0.0.1:{deaf.getsockname()[1]}/a"), []
+
+        def pause(seconds):
+            pauses_s.append(seconds)
+            source.closed = len(pauses_s) == 7
+
+        monkeypatch.setattr(streams, "time", SimpleNamespace(sleep=pause, time_ns=time.time_ns))
+        assert not list(source.frames())
+    assert pauses_s == [0.1, 0.2, 0.4, 0.8, 1, 1, 1]
+    assert caplog.messages == [source.problem] and "secret" not in source.problem
 
 
 def test_stamps_keep_the_cameras_spacing_and_follow_a_restart():

@@ -104,6 +104,20 @@ def test_an_empty_scene_counts_zero_and_a_blind_one_does_not(camera):
     assert camera.probe.status("crowd_localizer", lambda each: "black" in each.message).level == ERROR
 
 
+def test_nor_does_one_that_is_blown_out_fogged_defocused_or_frozen(camera):
+    scene = dot_scene(dots=())
+    blinded = {
+        "blown out": scene | 255,
+        "fogged": scene // 4 + 120,
+        "out of focus": cv2.GaussianBlur(scene.repeat(8, 0).repeat(8, 1)[:480, :640] * 2, (0, 0), 6),
+        "frozen": scene,
+    }
+    for cause, image in blinded.items():
+        wait_for(lambda cause=cause, image=image: cause in camera.ask(image).fault, cause, period_s=0)
+        assert camera.results[-1].count != 0
+    assert camera.probe.status("crowd_localizer", lambda each: "frozen" in each.message).level == ERROR
+
+
 def test_a_silent_topic_is_named_and_recovers(dot_model, capfd):
     with probed([CrowdLocalizer], model=dot_model, stale_timeout_s=0.5) as (graph, probe):
         status = probe.status("crowd_localizer", lambda each: each.level == STALE)

@@ -22,6 +22,7 @@ from crowd_nodes.ros.drone_camera import DroneCamera
 from crowd_nodes.ros.ground_messages import grid_density
 from crowd_nodes.ros.runner import Graph
 from support import flights
+from support.bags import write_bag
 from support.graph import Probe, fresh_namespace, node_process, probed, wait_for
 
 CONFIG = Path(__file__).parents[2] / "config"
@@ -151,6 +152,25 @@ def test_a_fixed_camera_gives_zones_grid_cloud_and_markers():
 
 def test_the_message_has_the_levels_of_the_core():
     assert all(getattr(ZoneState, level.name) == level for level in Level)
+
+
+def test_a_looped_bag_is_tracked_and_mapped_anew_in_each_pass(tmp_path):
+    def records(messages):
+        for step in range(6):
+            stamp_ns, at = (500 + 2 * step) * 10**8, flights.pose((step / 5, 0, 25))
+            yield "/camera/pose", messages.pose(stamp_ns, at)
+            yield "/camera/camera_info", messages.info(stamp_ns, flights.SMALL_CAMERA)
+            yield "/camera/image_raw", messages.image(stamp_ns, flights.render(PERSON_M, at))
+
+    values = {"source": write_bag(tmp_path, "mcap", records), "model": flights.write_head_model(tmp_path / "m.onnx")}
+    values = {name: str(path) for name, path in values.items()} | {"loop": True, "rate": 0, "pose_wait_s": 5}
+    with probed([DroneCamera, CrowdLocalizer, CrowdMapper], **values) as (_, probe):
+        heard = probe.collect(GroundPoints, "crowd/ground")
+        ends = lambda: [each for each in heard if each.header.stamp == header(51).stamp]  # noqa: E731
+        wait_for(lambda: len(ends()) >= 3)
+    assert [(*each.x, *each.y) for each in heard] == [pytest.approx(PERSON_M[0], abs=0.15)] * len(heard)
+    tracks = [each.track_id[0] for each in ends()]
+    assert len(set(tracks) - {-1}) == len(tracks)
 
 
 def test_two_drones_side_by_side_each_agree_with_count(tmp_path):

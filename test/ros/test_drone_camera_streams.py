@@ -10,14 +10,18 @@ import threading
 from pathlib import Path
 
 import pytest
+from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.msg import Log, ParameterEvent
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import Image
 
 import support.graph
+from crowd_nodes.cli.main import main
+from crowd_nodes.crowd.pipeline import CrowdPipeline
 from crowd_nodes.ros.conversions import stamp_ns
 from crowd_nodes.ros.diagnostics import OK, STALE
 from crowd_nodes.ros.drone_camera import DroneCamera
+from crowd_nodes.ros.recorder import Recorder
 from support.graph import probed, running, wait_for
 
 SYSTEM_PYTHON = "/usr/bin/python3"
@@ -44,7 +48,18 @@ def flows(images, width, count=5):
     wait_for(lambda: sum(image.width == width for image in images[start:]) >= count, f"images {width} wide")
 
 
-def test_rtsp_that_starts_late_stalls_dies_and_changes_size(capfd):
+def count_until_ctrl_c(url, out, model, monkeypatch):
+    process = CrowdPipeline.process
+
+    def one_frame(pipeline, frame):
+        monkeypatch.setattr(CrowdPipeline, "process", lambda *_: signal.raise_signal(signal.SIGINT))
+        return process(pipeline, frame)
+
+    monkeypatch.setattr(CrowdPipeline, "process", one_frame)
+    assert main(["count", url, "--out", str(out), "--model", model, "--threshold", "1"]) == 130
+
+
+def test_rtsp_that_starts_late_stalls_dies_and_changes_size(capfd, tmp_path, dot_model, monkeypatch):
     check = [SYSTEM_PYTHON, "-c", "import gi; gi.require_version('GstRtspServer', '1.0')"]
     if not shutil.which(SYSTEM_PYTHON) or subprocess.run(check, capture_output=True, env={}, check=False).returncode:
         pytest.skip("needs python3-gi, gir1.2-gst-rtsp-server-1.0 and GStreamer's plugins")
@@ -52,6 +67,7 @@ def test_rtsp_that_starts_late_stalls_dies_and_changes_size(capfd):
     url = f"rtsp://pilot:{PASSWORD}@127.0.0.1:{port}/live"
     with probed([DroneCamera], source=url) as (graph, probe):
         images = probe.collect(Image, "camera/image_raw")
+        graph.add(Recorder(tmp_path / "bag", {"/diagnostics": DiagnosticArray}, namespace=probe.get_namespace()))
         announced = [probe.collect(Log, "/rosout"), probe.collect(ParameterEvent, "/parameter_events")]
         assert f"127.0.0.1:{port}/live" in probe.status("drone_camera", lambda each: each.level == STALE).message
         with rtsp_server(port, 320, 240) as server:
@@ -65,12 +81,16 @@ def test_rtsp_that_starts_late_stalls_dies_and_changes_size(capfd):
         probe.status("drone_camera", lambda each: each.level == STALE)
         with rtsp_server(port, 160, 120):
             flows(images, 160)
+            count_until_ctrl_c(url, tmp_path / "counted", dot_model, monkeypatch)
         camera = graph.nodes["drone_camera"]
         assert not camera.set_parameters([Parameter("source", value=url)])[0].successful
         shown = camera.get_parameter("source").value
     stamps = [stamp_ns(image.header) for image in images]
     assert stamps == sorted(set(stamps))
     assert PASSWORD not in str([probe.statuses, announced, shown, capfd.readouterr()])
+    written = {path.name: path.read_bytes() for path in tmp_path.glob("*/*")}
+    assert all(f":{port}/live".encode() in written[name] for name in ("bag.mcap", "report.html"))
+    assert not any(PASSWORD.encode() in content for content in written.values())
 
 
 class BadRadio(threading.Thread):

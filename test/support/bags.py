@@ -34,6 +34,13 @@ class Messages:
         size = camera.height, camera.width
         return self.make("sensor_msgs/CameraInfo", self.header(stamp_ns), *size, "plumb_bob", *arrays, 0, 0, whole)
 
+    def pose(self, stamp_ns, at):
+        parts = (
+            self.make("geometry_msgs/Point", *at.position_m),
+            self.make("geometry_msgs/Quaternion", *at.quaternion_xyzw),
+        )
+        return self.make("geometry_msgs/PoseStamped", self.header(stamp_ns), self.make("geometry_msgs/Pose", *parts))
+
     def odometry(self, stamp_ns, x_m):
         turn = self.make("geometry_msgs/Quaternion", 0.0, 0.0, 0.0, 1.0)
         pose = self.make("geometry_msgs/Pose", self.make("geometry_msgs/Point", x_m, 0.0, 0.0), turn)
