@@ -10,26 +10,37 @@ import typer
 
 from crowd_nodes.cli.train import TRAIN_MODULES
 from crowd_nodes.common.errors import InputError, require_extra
+from crowd_nodes.media.output import prepare_output_file
 
 
 def command(
     checkpoint: Annotated[str, typer.Argument(help="A run's folder, a checkpoint, or a model.")],
     out: Annotated[Path, typer.Option(help="The ONNX file to write.")],
     threshold: Annotated[float | None, typer.Option(min=0, max=1, help="Store this threshold, not the run's.")] = None,
+    data: Annotated[list[Path] | None, typer.Option(help="Labelled training images, to calibrate INT8 on.")] = None,
+    val: Annotated[list[Path] | None, typer.Option(help="Labelled images to check INT8 on, as in train.")] = None,
+    recipe: Annotated[str, typer.Option(help="Calibrate INT8 on this recipe's sets, in place of --data.")] = "",
+    data_root: Annotated[Path, typer.Option(help="Where the recipe's sets are.")] = Path(),
+    small: Annotated[bool, typer.Option("--small", help="Store the large kernels in 8 bits, not 16.")] = False,
     overwrite: Annotated[bool, typer.Option(help="Replace the file if it exists.")] = False,
 ) -> None:
-    """Write a checkpoint as an ONNX model that takes images of any size."""
+    """Write a checkpoint as an ONNX model that takes images of any size. With training data, it also runs in INT8."""
     require_extra("train", *TRAIN_MODULES)
     from crowd_nodes.learning.checkpoint import read_checkpoint
     from crowd_nodes.learning.export import export
+    from crowd_nodes.learning.recipe import SetSettings, load_sets, read_recipe
 
     if out.suffix.lower() != ".onnx":
         raise InputError(f"{out}: a model's name ends in .onnx")
-    if out.exists() and not overwrite:
-        raise InputError(f"{out}: the file exists; name another, or pass --overwrite")
     stored = read_checkpoint(checkpoint)
     if threshold is not None:
         stored = dataclasses.replace(stored, info=dataclasses.replace(stored.info, threshold=threshold))
-    out.parent.mkdir(parents=True, exist_ok=True)
-    export(stored, out)
-    print(f"wrote {out}: {stored.info.task}, threshold {stored.info.threshold:g}")
+    entries = [SetSettings(path=str(path.absolute())) for path in data or ()]
+    entries = entries or (read_recipe(recipe).sets if recipe else [])
+    if (recipe or val) and not entries:
+        raise InputError("no images to calibrate on: give --data, or a recipe that lists sets")
+    prepare_output_file(out, overwrite)
+    export(stored, out, load_sets(entries, data_root, val or ()) if entries else (), typer.echo, small)
+    typer.echo(f"wrote {out}: {stored.info.task}, threshold {stored.info.threshold:g}")
+    if not entries:
+        typer.echo("note: it runs in floats; with --data or --recipe it also gets INT8, which is faster", err=True)

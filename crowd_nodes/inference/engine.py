@@ -1,30 +1,44 @@
-"""Runs an ONNX file on the best engine that is installed."""
+"""Runs an ONNX file on the fastest engine that works."""
 
 from __future__ import annotations
 
+import contextlib
 import math
 import os
+import platform
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 import cv2
 import numpy as np
-import onnxruntime
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
 from crowd_nodes.common.settings import Settings, setting
 from crowd_nodes.inference.info import METADATA_KEY, PAD_GREY, SIDE_MULTIPLE_PX, ModelInfo
+from crowd_nodes.inference.int8 import INT8_KEY, layers_from_json
+from crowd_nodes.inference.onnx_runtime import PROVIDERS, OnnxRuntime, is_installed, read_signature
 
-_PROVIDERS = {"tensorrt": "TensorrtExecutionProvider", "cuda": "CUDAExecutionProvider", "cpu": "CPUExecutionProvider"}
+INPUT_TYPES = {"tensor(uint8)": np.uint8, "tensor(float)": np.float32, "tensor(float16)": np.float16}
+_X86 = ("x86_64", "amd64")
+_TRIAL_SIDE_PX, _RACE_SIDE_PX = 64, 320
 
 
 @dataclass(frozen=True)
 class EngineSettings(Settings):
     threshold: float = setting(math.nan, "The score from which a person counts. Default: the model's own.", 0.0, 1.0)
     engine: str = setting(
-        "auto", "What runs the model; auto takes CUDA where it works, else the CPU.", choices=("auto", *_PROVIDERS)
+        "auto",
+        "What runs the model; auto takes CUDA where it works, else the faster of openvino and cpu (ONNX Runtime).",
+        choices=("auto", "openvino", *PROVIDERS),
+    )
+    precision: str = setting(
+        "auto",
+        "The model's arithmetic; auto takes int8 on OpenVINO on x86, if the model is calibrated for it.",
+        choices=("auto", "fp32", "int8"),
     )
     threads: int = setting(0, "CPU threads for the model; 0 takes every core that this process may use.", 0, 256)
 
@@ -49,34 +63,27 @@ class Model:
         return outputs
 
 
+class Engine(Protocol):
+    name: str
+    precision: str
+
+    def run(self, batch: Array) -> list[Array]:
+        """The outputs are the caller's to keep."""
+
+
 class Session:
     """Any ONNX file with one input."""
 
     def __init__(self, path: Path, settings: EngineSettings) -> None:
-        self.path = path
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = settings.threads or usable_cores()
-        options.log_severity_level = 4
-        # Idle threads that spin would take the cores from the decoder and from the other nodes.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        providers = _providers(settings.engine)
-        try:
-            self._session = onnxruntime.InferenceSession(str(path), options, providers, enable_fallback=False)
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise InputError(f"{path}: not a usable ONNX model: {str(error).rpartition(' : ')[2]}") from error
-        self.provider: str = self._session.get_providers()[0]
-        if settings.engine != "auto" and self.provider != providers[0]:
-            raise InputError(f"engine {settings.engine} did not start: check its driver and libraries")
-        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
-        inputs = self._session.get_inputs()
-        if len(inputs) != 1:
-            raise InputError(f"{path}: takes {len(inputs)} inputs, not one image")
-        self.input = inputs[0]
+        self.path, self._threads = path, settings.threads or usable_cores()
+        self.input = read_signature(path)
+        self.metadata = self.input.metadata
+        self.engine = self._start(settings.engine, settings.precision)
 
     def run(self, batch: Array) -> list[Array]:
         try:
-            return list(self._session.run(None, {self.input.name: np.ascontiguousarray(batch)}))
-        except Exception as error:
+            return self.engine.run(np.ascontiguousarray(batch))
+        except Exception as error:  # the engines' errors share no narrower base
             raise InputError(f"{self.path}: failed on an input of shape {batch.shape}: {error}") from error
 
     def info(self) -> ModelInfo:
@@ -89,17 +96,61 @@ class Session:
         info.require(task, str(self.path))
         return Model(info, self.run)
 
+    def _start(self, engine: str, precision: str) -> Engine:
+        if precision == "int8":
+            if engine in PROVIDERS:
+                raise InputError(f"precision int8 needs engine openvino or auto, not {engine}")
+            if INT8_KEY not in self.metadata:
+                raise InputError(f"{self.path}: not calibrated for int8; `crowd-nodes export --data` does that")
+            return self._openvino(integers=True)
+        if engine in PROVIDERS:
+            return OnnxRuntime(self.path, engine, self._threads)
+        # Elsewhere OpenVINO may only imitate integers, more slowly than it runs floats.
+        integers = precision == "auto" and _is_x86() and INT8_KEY in self.metadata
+        return self._openvino(integers) if engine == "openvino" else self._fastest(integers)
+
+    def _fastest(self, integers: bool) -> Engine:
+        """Never TensorRT, which builds for minutes at each new image size."""
+        if is_installed("cuda"):
+            with contextlib.suppress(InputError):
+                return OnnxRuntime(self.path, "cuda", self._threads)
+        try:
+            openvino = self._openvino(integers)
+            openvino.run(self._blank(_TRIAL_SIDE_PX))
+        except (InputError, RuntimeError):
+            return OnnxRuntime(self.path, "cpu", self._threads)
+        if _is_x86():
+            return openvino
+        # Which is faster on ARM depends on the core. Both run floats here, so the results do not depend on the race.
+        return min(openvino, OnnxRuntime(self.path, "cpu", self._threads), key=self._seconds)
+
+    def _openvino(self, integers: bool) -> Engine:
+        try:
+            from crowd_nodes.inference.open_vino import OpenVino
+        except ImportError as error:
+            raise InputError(f"engine openvino is not installed: {error}") from error
+        layers = layers_from_json(self.metadata[INT8_KEY], str(self.path)) if integers else {}
+        return OpenVino(self.path, self._threads, layers)
+
+    def _blank(self, side_px: int) -> Array:
+        """An input that the file takes: one image, whose free sides have this length."""
+        shape = [
+            size if isinstance(size, int) else side_px if axis else 1 for axis, size in enumerate(self.input.shape)
+        ]
+        return np.zeros(shape, INPUT_TYPES.get(self.input.type, np.float32))
+
+    def _seconds(self, engine: Engine) -> float:
+        batch, moments_s = self._blank(_RACE_SIDE_PX), [time.perf_counter()]
+        for _ in range(4):
+            engine.run(batch)
+            moments_s.append(time.perf_counter())
+        return float(np.diff(moments_s).min())
+
 
 def usable_cores() -> int:
     """Unlike ONNX Runtime's own count, this respects taskset and a container's CPU set."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _providers(engine: str) -> list[str]:
-    installed = onnxruntime.get_available_providers()
-    if engine != "auto" and _PROVIDERS[engine] not in installed:
-        raise InputError(f"engine {engine} is not installed: it needs onnxruntime-gpu in place of onnxruntime")
-    # TensorRT builds for minutes at each new image size, so it runs only when asked for.
-    names = list(_PROVIDERS)
-    wanted = names[names.index("cuda" if engine == "auto" else engine) :]
-    return [_PROVIDERS[name] for name in wanted if _PROVIDERS[name] in installed]
+def _is_x86() -> bool:
+    return platform.machine().lower() in _X86

@@ -19,6 +19,8 @@ from crowd_nodes.inference.engine import EngineSettings, Session
 from crowd_nodes.inference.info import METADATA_KEY, ModelInfo
 
 NETWORK, OPTIMIZER = "network.", "optimizer."
+# A kernel stored in 8 bits is two tensors, whose names end in these.
+WHOLE, SCALE = ":int8", ":scale"
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ def read_checkpoint(name: str) -> Checkpoint:
     if path.suffix.lower() == ".onnx":
         info = Session(path, EngineSettings(engine="cpu")).info()
         stored = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in onnx.load(path).graph.initializer}
+        for kernel in [key.removesuffix(WHOLE) for key in stored if key.endswith(WHOLE) and key.startswith(NETWORK)]:
+            stored[kernel] = stored.pop(kernel + WHOLE) * stored.pop(kernel + SCALE)
         return Checkpoint(info, _part({name: torch.tensor(array) for name, array in stored.items()}, NETWORK))
     try:
         with safetensors.safe_open(path, "pt") as file:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import io
+import tempfile
 import warnings
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,17 +13,43 @@ import onnx
 import torch
 
 from crowd_nodes.inference.info import METADATA_KEY
-from crowd_nodes.learning.checkpoint import NETWORK, Checkpoint, write_whole
+from crowd_nodes.inference.int8 import INT8_KEY, layers_to_json, round_kernel
+from crowd_nodes.learning.checkpoint import NETWORK, SCALE, WHOLE, Checkpoint, write_whole
 from crowd_nodes.learning.networks import OUTPUTS, Deployed, build_network
+from crowd_nodes.learning.recipe import DataSet
 
 OPSET = 17
+# Smaller kernels are a small part of a file, and the ones that rounding hurts most.
+LEAST_8_BIT_VALUES = 50_000
 
 
-def export(checkpoint: Checkpoint, path: Path) -> None:
-    """Weights keep their torch names and batch norms stay apart, so that the file can be fine-tuned.
+def export(
+    checkpoint: Checkpoint,
+    path: Path,
+    sets: Sequence[DataSet] = (),
+    say: Callable[[str], None] = print,
+    small: bool = False,
+) -> None:
+    """With `sets`, the file is also calibrated for INT8. `small` stores its large kernels in 8 bits, not 16.
 
-    The engine folds both away when it loads the file.
+    Weights keep their torch names and batch norms stay apart, so that the file can be fine-tuned. The engine folds
+    both away when it loads the file.
     """
+    model, metadata = _trace(checkpoint), {METADATA_KEY: checkpoint.info.to_json()}
+    _shrink_kernels(model.graph, small)
+    onnx.helper.set_model_props(model, metadata)
+    onnx.checker.check_model(model)
+    if sets:
+        from crowd_nodes.learning.quantize import choose_int8_layers  # loads OpenVINO
+
+        with tempfile.TemporaryDirectory() as folder:
+            onnx.save(model, in_floats := Path(folder) / "model.onnx")
+            if layers := choose_int8_layers(in_floats, sets, say):
+                onnx.helper.set_model_props(model, metadata | {INT8_KEY: layers_to_json(layers)})
+    write_whole(path, model.SerializeToString())
+
+
+def _trace(checkpoint: Checkpoint) -> onnx.ModelProto:
     deployed = Deployed(build_network(checkpoint.info, checkpoint.weights)).eval()
     outputs, traced = OUTPUTS[checkpoint.info.task], io.BytesIO()
     with warnings.catch_warnings():
@@ -45,22 +73,25 @@ def export(checkpoint: Checkpoint, path: Path) -> None:
     for output in model.graph.output:
         for axis, dimension in enumerate(output.type.tensor_type.shape.dim[1:], 1):
             dimension.dim_param = f"{output.name}_{axis}"
-    _store_kernels_in_16_bits(model.graph)
-    onnx.helper.set_model_props(model, {METADATA_KEY: checkpoint.info.to_json()})
-    onnx.checker.check_model(model)
-    write_whole(path, model.SerializeToString())
+    return model
 
 
-def _store_kernels_in_16_bits(graph: onnx.GraphProto) -> None:
-    """Halves the file. Arithmetic stays in 32 bits."""
-    widened = {}
-    for tensor in graph.initializer:
-        if tensor.name.startswith(NETWORK) and len(tensor.dims) == 4:
-            widened[tensor.name] = f"{tensor.name}:float32"
-            tensor.CopyFrom(
-                onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor).astype(np.float16), tensor.name)
-            )
+def _shrink_kernels(graph: onnx.GraphProto, small: bool) -> None:
+    """Each is widened to 32 bits again when the file is loaded."""
+    widened, widening = {}, []
+    for tensor in [each for each in graph.initializer if each.name.startswith(NETWORK) and len(each.dims) == 4]:
+        name, kernel = tensor.name, onnx.numpy_helper.to_array(tensor)
+        widened[name] = cast = f"{name}:float32"
+        if small and kernel.size >= LEAST_8_BIT_VALUES:
+            whole, scale = round_kernel(kernel, 127)
+            tensor.CopyFrom(onnx.numpy_helper.from_array(whole, name + WHOLE))
+            graph.initializer.append(onnx.numpy_helper.from_array(scale, name + SCALE))
+            cast = f"{name}:unscaled"
+            widening.append(onnx.helper.make_node("Mul", [cast, name + SCALE], [widened[name]]))
+        else:
+            tensor.CopyFrom(onnx.numpy_helper.from_array(kernel.astype(np.float16), name))
+        widening.append(onnx.helper.make_node("Cast", [tensor.name], [cast], to=onnx.TensorProto.FLOAT))
     for node in graph.node:
         node.input[:] = [widened.get(name, name) for name in node.input]
-    for name, wide in widened.items():
-        graph.node.insert(0, onnx.helper.make_node("Cast", [name], [wide], to=onnx.TensorProto.FLOAT))
+    for node in widening:
+        graph.node.insert(0, node)

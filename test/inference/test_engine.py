@@ -1,12 +1,12 @@
 import json
 
 import onnx
-import onnxruntime
 import pytest
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.crowd.localizer import Localizer, LocalizerSettings
 from crowd_nodes.inference.info import METADATA_KEY
+from crowd_nodes.inference.onnx_runtime import is_installed
 from support.dots import write_dot_model
 
 
@@ -40,7 +40,7 @@ def test_a_model_of_another_kind(tmp_path, change, cause):
         Localizer(LocalizerSettings(model=path))
 
 
-@pytest.mark.skipif("CUDAExecutionProvider" in onnxruntime.get_available_providers(), reason="CUDA is installed")
+@pytest.mark.skipif(is_installed("cuda"), reason="CUDA is installed")
 def test_a_missing_engine_is_refused_and_not_replaced(tmp_path):
     with pytest.raises(InputError, match="onnxruntime-gpu"):
         Localizer(LocalizerSettings(model=write_dot_model(tmp_path / "m.onnx"), engine="cuda"))
