@@ -116,7 +116,8 @@ class Session:
                 return OnnxRuntime(self.path, "cuda", self._threads)
         try:
             openvino = self._openvino(integers)
-            openvino.run(self._blank(_TRIAL_SIDE_PX))
+            if not integers:  # another maker's file may hold what fails only when it runs
+                openvino.run(self._blank(_TRIAL_SIDE_PX))
         except (InputError, RuntimeError):
             return OnnxRuntime(self.path, "cpu", self._threads)
         if _is_x86():

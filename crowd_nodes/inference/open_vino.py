@@ -46,27 +46,41 @@ _passes, ops = (importlib.import_module(f"openvino.{name}") for name in ("passes
 
 
 class OpenVino:
-    """Compiled once, for images of any size. The `layers` run in integers. Calls from several threads take turns."""
+    """Takes images of any size. The `layers` run in integers. Calls from several threads take turns.
+
+    Integers are a tenth faster in a graph compiled for one size, so the first size that comes gets its own. All
+    others share a second one: there are never more than two.
+    """
 
     name = "openvino"
 
     def __init__(self, path: Path, threads: int, layers: Mapping[str, Int8Layer]) -> None:
         self.precision = "int8" if layers else "fp32"
+        self._threads, self._turn = threads, threading.Lock()
+        self._requests: dict[tuple[int, ...] | None, Any] = {}
         try:
-            graph = read_graph(path)
+            self._graph = read_graph(path)
             if layers:
-                to_integers(graph, layers)
-            self._request = compile_graph(graph, threads)
+                to_integers(self._graph, layers)
+            else:
+                self._request_for(None)
         except Exception as error:  # its errors share no narrower base
             raise InputError(f"{path}: OpenVINO cannot run it: {' '.join(str(error).split())[-300:]}") from error
-        self._turn = threading.Lock()
 
     def run(self, batch: Array) -> list[Array]:
         # A read-only array cannot be shared, and OpenVINO would copy it over the last one that was: a caller's.
         shared = batch if batch.flags.writeable else batch.copy()
         with self._turn:
-            outputs = self._request.infer([shared], share_inputs=True, share_outputs=False)
-        return list(outputs.to_tuple())
+            request = self._request_for(batch.shape if not self._requests or batch.shape in self._requests else None)
+            return list(request.infer([shared], share_inputs=True, share_outputs=False).to_tuple())
+
+    def _request_for(self, shape: tuple[int, ...] | None) -> Any:
+        if shape not in self._requests:
+            graph = self._graph.clone()
+            if shape:
+                graph.reshape(list(shape))
+            self._requests[shape] = compile_graph(graph, self._threads)
+        return self._requests[shape]
 
 
 def compile_graph(graph: Any, threads: int) -> Any:
@@ -104,6 +118,10 @@ def to_integers(graph: Any, layers: Mapping[str, Int8Layer]) -> None:
         if key not in rounded:
             low, high = np.float32(layer.grid[0]), np.float32(layer.grid[1])
             rounded[key] = ops.fake_quantize(key[0], low, high, low, high, 256).output(0)
+            # If shortcuts and gates read the bytes too, the layer before need not write floats as well.
+            for reader in key[0].get_target_inputs():
+                if reader.get_node().get_type_name() in ("Add", "Multiply"):
+                    reader.replace_source_output(rounded[key])
         port.replace_source_output(rounded[key])
         _round_weights(convolution, layer.means)
     graph.validate_nodes_and_infer_types()
