@@ -20,6 +20,7 @@ from rclpy.validate_namespace import validate_namespace
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.ros import dds, parameters
+from crowd_nodes.ros.allocator import keep_freed_memory
 from crowd_nodes.ros.node import ProcessingNode
 
 NodeClass = type[ProcessingNode[Any]]
@@ -33,6 +34,7 @@ _DRAINED_S = 0.6
 def start_ros(arguments: Sequence[str] = ()) -> None:
     """`rclpy.init` with the DDS profile. Signals stay Python's, so that nodes can finish before ROS goes."""
     dds.apply_profile()
+    keep_freed_memory()
     dds.remove_dead_segments()
     try:
         rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)

@@ -1,0 +1,19 @@
+"""Keeps the memory of one image for the next."""
+
+from __future__ import annotations
+
+import ctypes
+import platform
+
+# mallopt's M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD, in bytes. The last is the most that glibc takes.
+_OPTIONS = {-1: 128 << 20, -2: 64 << 20, -3: 32 << 20}
+
+
+def keep_freed_memory() -> None:
+    """An image is copied several times on its way through ROS.
+
+    glibc would hand each copy's pages back to the system, and to fetch them again takes longer than the copy.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in _OPTIONS.items():
+            ctypes.CDLL(None).mallopt(option, value)
