@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import importlib.util
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from crowd_nodes.cli.options import with_settings
-from crowd_nodes.common.errors import InputError
 from crowd_nodes.crowd.pipeline import CrowdSettings
-from crowd_nodes.evaluation.bench import ground, uav
-from crowd_nodes.evaluation.bench.comparison import compare
+from crowd_nodes.evaluation.bench import ground, networks, peer, uav
+from crowd_nodes.evaluation.bench.comparison import CAMERA_FPS, DETECTOR, LIVE, LOCALIZER, YOLO, compare
 from crowd_nodes.evaluation.bench.timing import Figures, apart
 from crowd_nodes.evaluation.report.against_labels import write_scores
 from crowd_nodes.evaluation.simulator.showcase import write_showcase
+from crowd_nodes.inference.catalog import shipped_models
+from crowd_nodes.media.output import prepare_output_file
 from crowd_nodes.samples import PLAZA_CLIP
 from crowd_nodes.stereo.pipeline import StereoSettings
 
@@ -27,33 +29,63 @@ def command(
     source: Annotated[str, typer.Option(help="Your own footage. Default: the bundled clip at 1080p and 4K.")] = "",
     frames: Annotated[int, typer.Option(min=2, max=100_000, help="Frames of it to time.")] = 60,
     detector: Annotated[str, typer.Option(help="The ground graph's model.")] = StereoSettings().model,
-    paper: Annotated[bool, typer.Option(help="Also time the papers' networks, if torch is installed.")] = True,
+    paper: Annotated[bool, typer.Option(help="Also time `paper`, and the papers' networks in torch.")] = True,
+    yolo: Annotated[Path | None, typer.Option(help="A virtualenv with ultralytics, to time YOLO11n too.")] = None,
     out: Annotated[Path | None, typer.Option(help="A JSON file for the figures.")] = None,
 ) -> None:
-    """Time each stage of both pipelines, and measure their peak memory. Run it on an idle machine."""
-    if out and out.exists():
-        raise InputError(f"{out}: the file exists; name another")
-    stereo = StereoSettings(model=detector, engine=crowd.engine, threads=crowd.threads)
+    """Time both pipelines, their stages, and each network on each engine. Run it on an idle machine."""
+    if out:
+        prepare_output_file(out)
+    yolo_python = peer.peer_python(yolo) if yolo else None
+    stereo = StereoSettings(model=detector, engine=crowd.engine, precision=crowd.precision, threads=crowd.threads)
     results: dict[str, Figures] = {}
 
-    def show(section: str, figures: Figures) -> None:
+    def show(section: str, figures: Figures) -> Figures:
         results[section] = figures
         typer.echo("\n".join([section, *(f"  {name:<52}{value:>9.2f}" for name, value in figures.items())]))
+        return figures
 
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         if source:
             show("uav", apart(uav.time_file, source, crowd, frames))
         else:
-            for name, size, count in (("1080p", uav.FULL_HD, frames), ("4K", uav.ULTRA_HD, max(frames // 4, 2))):
-                clip = uav.write_enlarged_clip(folder / f"{name}.mp4", size, count)
-                show(f"uav {name}", apart(uav.time_file, str(clip), crowd, count))
+            _time_bundled_clip(folder, crowd, frames, show)
         show("tracking", apart(uav.time_tracking))
         show("ground", apart(ground.time_pairs, folder / "scene", write_showcase(folder / "scene", PLAZA_CLIP), stereo))
-    if paper and all(map(importlib.util.find_spec, ("torch", "timm"))):
+        peaks = show("peak", apart(networks.time_peaks, crowd.threads)) if _has("openvino") else {}
+        passes = max(min(frames // 6, 20), 1)
+        show(LOCALIZER, apart(networks.time_network, crowd.model, networks.FULL_HD_INPUT, crowd, passes, peaks))
+        if networks.is_ours(detector):
+            show(DETECTOR, apart(networks.time_network, detector, networks.DETECTOR_INPUT, stereo, passes, peaks))
+        if yolo_python:
+            show(YOLO, apart(peer.time_yolo, yolo_python, folder, crowd.threads, peaks))
+    if paper and "paper" in shipped_models():
+        show("paper at 1080p", apart(networks.time_network, "paper", networks.FULL_HD_INPUT, crowd, 3, peaks))
+    if paper and _has("torch", "timm"):
         from crowd_nodes.learning.reference import time_paper_networks
 
         show("eager torch", apart(time_paper_networks, crowd.threads))
     show("ratios", compare(results))
     if out:
         write_scores(out, results)
+
+
+def _time_bundled_clip(
+    folder: Path, crowd: CrowdSettings, frames: int, show: Callable[[str, Figures], Figures]
+) -> None:
+    clip = str(uav.write_enlarged_clip(folder / "1080p.mp4", uav.FULL_HD, frames))
+    network_fps = 1000 / show("uav 1080p", apart(uav.time_file, clip, crowd, frames))["network, ms"]
+    if _has("rclpy", "crowd_nodes.msg"):
+        from crowd_nodes.ros.frame_rate import time_live_graph
+
+        # The first camera offers what the bare network could take. Frames that are dropped cost time too.
+        for section, camera_fps in zip(LIVE, (network_fps, CAMERA_FPS), strict=True):
+            show(section, apart(time_live_graph, clip, crowd, camera_fps, frames))
+    count = max(frames // 4, 2)
+    large_clip = str(uav.write_enlarged_clip(folder / "4K.mp4", uav.ULTRA_HD, count))
+    show("uav 4K", apart(uav.time_file, large_clip, crowd, count))
+
+
+def _has(*modules: str) -> bool:
+    return all(map(importlib.util.find_spec, modules))

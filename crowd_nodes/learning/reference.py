@@ -30,4 +30,10 @@ def time_paper_networks(threads: int) -> Figures:
 
 def _time(info: ModelInfo, size: tuple[int, int], passes: int) -> float:
     image = np.random.default_rng(0).integers(0, 256, (size[1], size[0], 3), np.uint8)
-    return median_ms(eager_model(build_network(info), info).run_padded, [image] * (passes + 1))
+    network = build_network(info)
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.momentum = 1.0
+    with torch.no_grad():  # without statistics, the values dwindle to subnormal floats, which are unfairly slow
+        network.train()(torch.from_numpy(image[None, :256, :256]))
+    return median_ms(eager_model(network, info).run_padded, [image] * (passes + 1))
