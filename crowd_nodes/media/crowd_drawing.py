@@ -84,9 +84,13 @@ def draw_banner(canvas: Array, text: str, colour: tuple[int, int, int]) -> None:
     cv2.putText(canvas, text, (margin, height + margin), font, scale, (255, 255, 255), thickness, cv2.LINE_AA)
 
 
-def draw_density(image: Array, density: Array) -> Array:
-    """The network's density map as heat over the dimmed image, scaled to its peak."""
-    smooth = cv2.GaussianBlur(np.maximum(density, 0).astype(np.float32), (0, 0), 1.5)
+def draw_density(image: Array, density: Array, points: Points) -> Array:
+    """The network's density map as heat over the dimmed image, scaled to its peak.
+
+    That map can be blank where people are few or large, so whoever was counted shows in any case.
+    """
+    counted = np.histogram2d(*points.xy.T[::-1], density.shape, [(0, side) for side in image.shape[:2]])[0]
+    smooth = np.maximum(*(cv2.GaussianBlur(each.astype(np.float32), (0, 0), 1.5) for each in (density, counted)))
     # The floor, about half of a lone person's peak, keeps the noise of an empty scene dark.
     levels = np.sqrt(smooth / max(float(smooth.max()), 0.03)) * 255
     heat = cv2.applyColorMap(levels.astype(np.uint8), cv2.COLORMAP_INFERNO)

@@ -63,7 +63,8 @@ class CrowdLocalizer(ProcessingNode[CrowdLocalizerSettings]):
             drawing = self._painter.draw(frame.image, result.points, result.fault, frame.stamp_ns, result.motion)
             self._annotated.publish(conversions.to_image(drawing, header))
         if self.wanted(self._density):
-            self._density.publish(conversions.to_image(draw_density(frame.image, result.density), header))
+            heat = draw_density(frame.image, result.density, result.points)
+            self._density.publish(conversions.to_image(heat, header))
         if self.wanted(self._cloud):
             self._cloud.publish(_image_plane_cloud(result.points, frame))
 

@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from rclpy.logging import LoggingSeverity, set_logger_level
+
 from crowd_nodes.evaluation.simulator.showcase import write_showcase
 from crowd_nodes.media.sources import open_source
 from crowd_nodes.msg import ZoneState, ZoneStates
@@ -29,6 +31,8 @@ def stereo_sample(folder: Path) -> dict[str, Any]:
 
 def run_demo(out: Path, say: Say) -> None:
     dds.keep_on_this_machine()
+    # It would ask for the clip's heading, which nobody knows.
+    set_logger_level("demo.drone_camera", LoggingSeverity.ERROR)
     say("UAV graph: people, their tracks and their density, in a clip of a square")
     videos = {"crowd/annotated": out / "uav_tracks.mp4", "crowd/density_image": out / "uav_density.mp4"}
     _film(

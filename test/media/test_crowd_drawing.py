@@ -20,10 +20,13 @@ def test_a_trail_follows_the_person_and_not_the_camera(motion, has_trail):
     assert (GREY == 128).all()
 
 
-def test_heat_lies_where_the_people_are():
+@pytest.mark.parametrize(("in_map", "points"), [(1, Points.of()), (0.001, Points.of([(242, 44)]))])
+def test_heat_lies_where_the_people_are_by_the_map_or_by_the_points(in_map, points):
     density = np.zeros((25, 38), np.float32)
-    density[5, 30] = 1
-    row, column = np.unravel_index(draw_density(GREY, density).sum(axis=2).argmax(), (200, 300))
+    density[5, 30] = in_map
+    heat = draw_density(GREY, density, points).sum(axis=2)
+    assert heat.max() > 2 * heat.min()
+    row, column = np.unravel_index(heat.argmax(), (200, 300))
     assert (row, column) == pytest.approx((44, 242), abs=5)
 
 

@@ -59,7 +59,7 @@ class CrowdReport:
         caption = f"{where}: {result.fault or f'{result.count} found'}"
         self._busiest.offer(result.count, caption, draw, elapsed_s // _BUSY_SPELL_S if self._is_sequence else None)
         if self.ground.density.grid is None:
-            self._heat.offer(result.count, caption, lambda: draw_density(frame.image, result.density))
+            self._heat.offer(result.count, caption, lambda: draw_density(frame.image, result.density, result.points))
 
     def _tally(self, effect: str, cause: str) -> None:
         kind = effect + re.sub(r"[-\d.]", "", cause)  # causes that differ only in a number are one
