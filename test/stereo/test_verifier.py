@@ -13,7 +13,7 @@ from support.stereo_scenes import RIG, as_jpeg, moved, scene, turned, verify
 
 METHODS = ["relief", "paper"]
 FAULTS = {
-    "knocked down": (lambda pair: {"right": moved(pair.right, down_px=4)}, "out of alignment"),
+    "knocked down": (lambda pair: {"right": moved(pair.right, down_px=4)}, "out of alignment, recalibrate"),
     "knocked far": (lambda pair: {"right": moved(pair.right, down_px=-40)}, "out of alignment"),
     "rolled": (lambda pair: {"right": moved(pair.right, roll_deg=4)}, "out of alignment"),
     "turned inwards": (lambda pair: {"right": turned(pair.right, 3)}, "turned sideways"),

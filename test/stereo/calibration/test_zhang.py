@@ -6,10 +6,12 @@ import pytest
 
 from crowd_nodes.cli.main import main
 from crowd_nodes.common.errors import InputError
+from crowd_nodes.stereo.alignment import check_alignment
 from crowd_nodes.stereo.calibration.chessboard import Board, same_way_up
 from crowd_nodes.stereo.calibration.files import read_calibration
 from crowd_nodes.stereo.calibration.zhang import calibrate
 from crowd_nodes.stereo.frame import StereoFrame
+from crowd_nodes.stereo.rectification import Rectifier
 from support import calibrations as known
 
 BOARD = Board(7, 6, 0.05)
@@ -86,3 +88,9 @@ def test_the_command_on_opencvs_real_pairs(tmp_path, capsys):
     assert read_calibration([tmp_path]).baseline_m == pytest.approx(0.083, abs=0.001)
     assert main(arguments) == 1
     assert "already holds files" in capsys.readouterr().err
+
+    # The first thing that many try. The squares match each other, which must not send them back to calibrate.
+    rectifier = Rectifier(read_calibration([tmp_path]))
+    for path in OPENCV_SAMPLES.glob("left[01]*.jpg"):
+        left, right = (cv2.imread(str(path).replace("/left", f"/{side}")) for side in ("left", "right"))
+        assert "recalibrate" not in check_alignment(rectifier.rig, rectifier.left(left), rectifier.right(right)).fault
