@@ -16,6 +16,7 @@ from PIL import Image, UnidentifiedImageError
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, check_image_size
+from crowd_nodes.media.output import write_whole
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"})
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
@@ -87,7 +88,7 @@ def encode_image(image: Array, suffix: str = ".jpg", jpeg_quality: int = 90) -> 
 
 def write_image(path: Path, image: Array) -> None:
     """Unlike `cv2.imwrite`, this raises when the disk is full."""
-    path.write_bytes(encode_image(image, path.suffix))
+    write_whole(path, encode_image(image, path.suffix))
 
 
 def natural_key(text: str) -> tuple[list[int | str], str]:

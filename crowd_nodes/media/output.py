@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from crowd_nodes.common.errors import InputError
@@ -26,3 +27,15 @@ def prepare_output_file(path: Path, overwrite: bool | None = None) -> Path:
         raise InputError(f"{path}: the file exists; {remedy}")
     path.parent.mkdir(parents=True, exist_ok=True)
     return path
+
+
+def write_whole(path: Path, content: bytes | str) -> None:
+    """After a full disk or Ctrl-C, the file is as it was before. Text is UTF-8, which a name in it need not be."""
+    partial = path.with_name(f".{os.getpid()}.partial")
+    try:
+        partial.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        partial.unlink(missing_ok=True)

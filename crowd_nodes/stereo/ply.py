@@ -14,6 +14,7 @@ import numpy as np
 
 from crowd_nodes.common.errors import InputError, require_extra
 from crowd_nodes.common.frame import Array
+from crowd_nodes.media.output import write_whole
 from crowd_nodes.stereo.verifier import Verification
 
 _PROPERTIES = {"x": "float", "y": "float", "z": "float", "red": "uchar", "green": "uchar", "blue": "uchar"}
@@ -44,7 +45,7 @@ def write_ply(path: Path, verification: Verification) -> None:
         *(f"property {kind} {name}" for name, kind in _PROPERTIES.items()),
         "end_header\n",
     ]
-    path.write_bytes("\n".join(header).encode() + vertices.tobytes())
+    write_whole(path, "\n".join(header).encode() + vertices.tobytes())
 
 
 def require_viewer() -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from crowd_nodes.common.errors import InputError
+from crowd_nodes.media.output import write_whole
 
 _FORMAT = "crowd-nodes-svm"
 _VERSION = 1
@@ -28,7 +29,7 @@ class LinearSvm:
         return self.weight_per_m * distance_m + self.weight_per_mm * sigma_mm + self.bias >= 0
 
     def write(self, path: Path) -> None:
-        path.write_text(json.dumps({"format": _FORMAT, "version": _VERSION, **asdict(self)}, indent=2) + "\n")
+        write_whole(path, json.dumps({"format": _FORMAT, "version": _VERSION, **asdict(self)}, indent=2) + "\n")
 
     @classmethod
     def read(cls, path: Path) -> LinearSvm:

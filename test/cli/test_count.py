@@ -1,4 +1,5 @@
 import json
+import signal
 
 import cv2
 import numpy as np
@@ -109,12 +110,13 @@ def test_results_are_replaced_only_when_asked_and_then_wholly(tmp_path, count, v
     assert not (tmp_path / "out/density.csv").exists()
 
 
-def test_an_interrupted_run_leaves_files_that_open(tmp_path, count, video, monkeypatch):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_leaves_files_that_open(tmp_path, count, video, monkeypatch, number):
     process = CrowdPipeline.process
 
     def until_ctrl_c(pipeline, frame):
         if frame.index == 12:
-            raise KeyboardInterrupt
+            signal.raise_signal(number)
         return process(pipeline, frame)
 
     monkeypatch.setattr(CrowdPipeline, "process", until_ctrl_c)

@@ -1,5 +1,6 @@
 import csv
 import math
+import resource
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import pytest
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.media.annotated import AnnotatedWriter
-from crowd_nodes.media.output import prepare_output, prepare_output_file
+from crowd_nodes.media.output import prepare_output, prepare_output_file, write_whole
 from crowd_nodes.media.sources import open_source
 from crowd_nodes.media.tables import TableWriter
 from support.dots import dot_scene
@@ -35,6 +36,19 @@ while True:
     run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert "File too large: 'table.csv'" in run.stderr
     assert set((tmp_path / "table.csv").read_text().split()) == {"count", "123456"}
+
+
+def test_a_full_disk_leaves_no_torn_file_and_keeps_the_old_one(tmp_path):
+    write_whole(tmp_path / "left.yaml", "old")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    for name in ("left.yaml", "new.jpg"):
+        with pytest.raises(OSError, match=name):
+            try:
+                resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+                write_whole(tmp_path / name, bytes(101))
+            finally:
+                resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"left.yaml": "old"}
 
 
 def test_results_are_not_overwritten_unasked(tmp_path):

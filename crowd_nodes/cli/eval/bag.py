@@ -62,3 +62,4 @@ def command(
         typer.echo(f"{name:<32}{value:>10}" if isinstance(value, int) else f"{name:<32}{value:>10.2f}")
     if out:
         write_results(out, footage, score, pictures, about)
+        typer.echo(f"Open {out / 'report.html'}", err=True)

@@ -17,6 +17,7 @@ from crowd_nodes.evaluation.labels import Sample
 from crowd_nodes.evaluation.point_metrics import HEADLINE_RADIUS_PX
 from crowd_nodes.media.box_drawing import draw_boxes
 from crowd_nodes.media.crowd_drawing import CrowdPainter
+from crowd_nodes.media.output import write_whole
 
 WORST_FRAMES = 6
 LABEL_COLOUR = (255, 255, 255)
@@ -30,7 +31,7 @@ def write_scores(path: Path, figures: Mapping[str, Any]) -> None:
             return {name: known(inner) for name, inner in value.items()}
         return None if math.isnan(value) else value
 
-    path.write_text(json.dumps(known(figures), indent=2) + "\n", encoding="utf-8")
+    write_whole(path, json.dumps(known(figures), indent=2) + "\n")
 
 
 def draw_against_labels(image: Array, found: Points | Boxes, truth: Sample, fault: str = "") -> Array:

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from crowd_nodes.common.frame import Array
 from crowd_nodes.evaluation.report.charts import precision_recall_chart, timeline_chart
 from crowd_nodes.evaluation.report.collect import Picture, Timeline, TopFrames
+from crowd_nodes.media.output import write_whole
 
 MAX_TABLE_ROWS = 300
 
@@ -76,8 +77,7 @@ class Report:
             lstrip_blocks=True,
         )
         page = templates.get_template("page.html.jinja").render(sections=self._sections, **self._heading)
-        # A file name need not be valid UTF-8.
-        path.write_text(page, encoding="utf-8", errors="replace")
+        write_whole(path, page)
 
 
 def _text(value: object) -> str:

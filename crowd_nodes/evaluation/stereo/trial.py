@@ -19,6 +19,7 @@ from crowd_nodes.evaluation.stereo.labels import Targets
 from crowd_nodes.evaluation.stereo.pairs import LabelledPair
 from crowd_nodes.evaluation.stereo.scoring import OUTCOMES, VerdictScore, match_targets, score_verdicts
 from crowd_nodes.media.box_drawing import draw_boxes
+from crowd_nodes.media.output import write_whole
 from crowd_nodes.stereo.rectification import RectificationSettings
 from crowd_nodes.stereo.verifier import Verification, Verifier, VerifierSettings
 
@@ -85,7 +86,7 @@ class Trial:
             "by_distance": [dict(zip(DISTANCE_HEADER, row, strict=True)) for row in by_distance],
             "by_case": [dict(zip(_CASE_HEADER, row, strict=True)) for row in by_case],
         }
-        (folder / "scores.json").write_text(json.dumps(scores, indent=2) + "\n")
+        write_whole(folder / "scores.json", json.dumps(scores, indent=2) + "\n")
         report = Report("Real or pseudo", f"{subject}, by the {self._settings.method} method")
         report.facts(
             {name.replace("_percent", ", %").replace("_", " ").capitalize(): summary[name] for name in summary}

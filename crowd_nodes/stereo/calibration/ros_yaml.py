@@ -11,6 +11,7 @@ import yaml
 from crowd_nodes.common.camera import Camera
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
+from crowd_nodes.media.output import write_whole
 from crowd_nodes.stereo.calibration.fields import Fields
 
 _MATRIX = ("camera_matrix", "k")
@@ -63,7 +64,7 @@ def write_ros_yaml(camera: Camera, name: str, path: Path) -> None:
         "rectification_matrix": _matrix(camera.rectification),
         "projection_matrix": _matrix(camera.projection),
     }
-    path.write_text(yaml.safe_dump(document, default_flow_style=None, sort_keys=False), encoding="utf-8")
+    write_whole(path, yaml.safe_dump(document, default_flow_style=None, sort_keys=False))
 
 
 def _matrix(values: Array) -> dict[str, Any]:
