@@ -24,7 +24,7 @@ from crowd_nodes.inference.onnx_runtime import PROVIDERS, OnnxRuntime, is_instal
 
 INPUT_TYPES = {"tensor(uint8)": np.uint8, "tensor(float)": np.float32, "tensor(float16)": np.float16}
 _X86 = ("x86_64", "amd64")
-_TRIAL_SIDE_PX, _RACE_SIDE_PX = 64, 320
+_TRIAL_SIDE_PX = 320
 
 
 @dataclass(frozen=True)
@@ -114,16 +114,15 @@ class Session:
         if is_installed("cuda"):
             with contextlib.suppress(InputError):
                 return OnnxRuntime(self.path, "cuda", self._threads)
-        try:
+        with contextlib.suppress(InputError, RuntimeError):
             openvino = self._openvino(integers)
-            if not integers:  # another maker's file may hold what fails only when it runs
-                openvino.run(self._blank(_TRIAL_SIDE_PX))
-        except (InputError, RuntimeError):
-            return OnnxRuntime(self.path, "cpu", self._threads)
-        if _is_x86():
+            if not _is_x86():
+                # Which is faster on ARM depends on the core. Both run floats, so the race does not change the results.
+                return min(openvino, OnnxRuntime(self.path, "cpu", self._threads), key=self._seconds)
+            if METADATA_KEY not in self.metadata:  # another maker's file may hold what fails only when it runs
+                openvino.run(self._blank())
             return openvino
-        # Which is faster on ARM depends on the core. Both run floats here, so the results do not depend on the race.
-        return min(openvino, OnnxRuntime(self.path, "cpu", self._threads), key=self._seconds)
+        return OnnxRuntime(self.path, "cpu", self._threads)
 
     def _openvino(self, integers: bool) -> Engine:
         try:
@@ -133,15 +132,16 @@ class Session:
         layers = layers_from_json(self.metadata[INT8_KEY], str(self.path)) if integers else {}
         return OpenVino(self.path, self._threads, layers)
 
-    def _blank(self, side_px: int) -> Array:
-        """An input that the file takes: one image, whose free sides have this length."""
+    def _blank(self) -> Array:
+        """One black image that the file takes."""
         shape = [
-            size if isinstance(size, int) else side_px if axis else 1 for axis, size in enumerate(self.input.shape)
+            size if isinstance(size, int) else _TRIAL_SIDE_PX if axis else 1
+            for axis, size in enumerate(self.input.shape)
         ]
         return np.zeros(shape, INPUT_TYPES.get(self.input.type, np.float32))
 
     def _seconds(self, engine: Engine) -> float:
-        batch, moments_s = self._blank(_RACE_SIDE_PX), [time.perf_counter()]
+        batch, moments_s = self._blank(), [time.perf_counter()]
         for _ in range(4):
             engine.run(batch)
             moments_s.append(time.perf_counter())

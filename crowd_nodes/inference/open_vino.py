@@ -48,8 +48,8 @@ _passes, ops = (importlib.import_module(f"openvino.{name}") for name in ("passes
 class OpenVino:
     """Takes images of any size. The `layers` run in integers. Calls from several threads take turns.
 
-    Integers are a tenth faster in a graph compiled for one size, so the first size that comes gets its own. All
-    others share a second one: there are never more than two.
+    A graph compiled for one size is up to a tenth faster, so the first size that comes gets its own. All others
+    share a second one: there are never more than two.
     """
 
     name = "openvino"
@@ -62,8 +62,6 @@ class OpenVino:
             self._graph = read_graph(path)
             if layers:
                 to_integers(self._graph, layers)
-            else:
-                self._request_for(None)
         except Exception as error:  # its errors share no narrower base
             raise InputError(f"{path}: OpenVINO cannot run it: {' '.join(str(error).split())[-300:]}") from error
 
