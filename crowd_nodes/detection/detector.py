@@ -39,7 +39,7 @@ def load_detector(settings: DetectorSettings) -> Detector:
         require_extra("hf", "torch", "transformers")
         from crowd_nodes.detection.hub import HubDetector
 
-        return HubDetector(settings.model, settings)
+        return HubDetector(settings.model, settings, settings.image_size)
     session = Session(model_path(settings.model), settings)
     if METADATA_KEY in session.metadata:
         return OwnYolo(session.as_model("boxes"), settings, settings.image_size)

@@ -20,7 +20,7 @@ DEFAULT_THRESHOLD = 0.5
 class HubDetector:
     """Loads safetensors weights only, and runs no code from the hub."""
 
-    def __init__(self, name: str, settings: EngineSettings) -> None:
+    def __init__(self, name: str, settings: EngineSettings, image_size: int = 0) -> None:
         self.threshold = settings.threshold_or(DEFAULT_THRESHOLD)
         chatter: Any = transformers.logging
         chatter.set_verbosity_error()
@@ -29,7 +29,7 @@ class HubDetector:
             self._pipeline: Any = transformers.pipeline(
                 "object-detection",
                 model=name,
-                device="cpu" if settings.engine == "cpu" else None,
+                device="cpu" if settings.engine in ("cpu", "openvino") else None,
                 trust_remote_code=False,
                 model_kwargs={"use_safetensors": True},
             )
@@ -37,6 +37,11 @@ class HubDetector:
             raise InputError(f"model {name}: not a Hugging Face detector: {str(error).splitlines()[0]}") from error
         model: Any = self._pipeline.model
         person_classes(model.config.id2label, f"model {name}")
+        if image_size:
+            processor = self._pipeline.image_processor
+            if not dict(processor.size).get("longest_edge"):
+                raise InputError(f"model {name}: it sees every image at a size of its own; leave image_size at 0")
+            processor.size = type(processor.size)(shortest_edge=image_size, longest_edge=image_size)
 
     def detect(self, image: Array) -> Boxes:
         found = self._pipeline(Image.fromarray(np.ascontiguousarray(image[:, :, ::-1])), threshold=self.threshold)

@@ -91,7 +91,10 @@ def test_a_hugging_face_detector_by_name():
         hub.hf_hub_download("facebook/detr-resnet-50", "config.json")
     except OSError:
         pytest.skip("facebook/detr-resnet-50 cannot be downloaded")
-    detector = load_detector(DetectorSettings(model="facebook/detr-resnet-50", threshold=0.9))
+    detector = load_detector(DetectorSettings(model="facebook/detr-resnet-50", threshold=0.9, image_size=800))
+    seen = []
+    detector._pipeline.model.register_forward_pre_hook(lambda _, __, inputs: seen.append(inputs), with_kwargs=True)
     boxes = detector.detect(next(iter(open_source(PLAZA_CLIP))).image[140:340, 220:700])
     walkers = np.array([(32, 80, 64, 170), (279, 17, 310, 93), (420, 98, 466, 183)])
     assert (box_iou(walkers, boxes.xyxy).max(axis=1) > 0.6).all()
+    assert seen[0]["pixel_values"].shape[-2:] == (333, 800)
