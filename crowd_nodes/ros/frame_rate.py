@@ -15,14 +15,15 @@ from crowd_nodes.ros.monitor import Monitor
 from crowd_nodes.samples import PLAZA_VIEW
 
 _WARM_UP_FRAMES = 5
+_VIEW = PLAZA_VIEW | {"heading": 0.0, "latitude": 0.0, "longitude": 0.0}  # so that the mapper does all its work
 
 
 def time_live_graph(clip: str, settings: CrowdSettings, camera_fps: float, frames: int) -> Figures:
     """Camera, localizer and mapper over DDS. The camera decodes and sends every frame, and the newest wins."""
     dds.keep_on_this_machine()
     plan, namespace = plan_of("uav"), "bench"
-    playing = {"source": clip, "loop": True, "heading": 0.0, "rate": camera_fps / open_source(clip).fps}
-    with plan.graph(dataclasses.asdict(settings) | PLAZA_VIEW | playing, namespace=namespace) as graph:
+    playing = {"source": clip, "loop": True, "rate": camera_fps / open_source(clip).fps}
+    with plan.graph(dataclasses.asdict(settings) | _VIEW | playing, namespace=namespace) as graph:
         monitor = graph.add(Monitor(plan, lambda _: None, namespace))
         camera, moments = graph.nodes["drone_camera"], []
         monitor.listen(*plan.result, lambda _: moments.append((time.perf_counter(), camera.processed)))
