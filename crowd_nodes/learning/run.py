@@ -11,12 +11,15 @@ from typing import Any
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.learning.checkpoint import read_checkpoint
+from crowd_nodes.learning.export import export
 from crowd_nodes.learning.recipe import DataSet, Recipe, SetSettings, load_sets, read_recipe
 from crowd_nodes.learning.settings import BoxTraining, MachineSettings, PointTraining, ScheduleSettings
 from crowd_nodes.learning.tasks import BoxTask, PointTask
-from crowd_nodes.learning.trainer import Trainer
+from crowd_nodes.learning.trainer import BEST, Trainer
 
 FINE_TUNING_RATE = ScheduleSettings().learning_rate / 4
+FEW_PEOPLE = 100
+_MAY_CHANGE = ("steps", "validate_every", "int8", "small")  # when a run resumes
 _TASKS: dict[str, tuple[Any, Any]] = {"points": (PointTraining, PointTask), "boxes": (BoxTraining, BoxTask)}
 
 
@@ -58,12 +61,18 @@ def train(request: Request, machine: MachineSettings, say: Callable[[str], None]
     sets = load_sets(entries, request.data_root, request.validation)
     for one in sets:
         say(f"{one.credit}: {len(one.training)} images to train on, {len(one.validation)} to validate")
+    if (people := sum(len(sample.points) for one in sets for sample in one.validation)) < FEW_PEOPLE:
+        say(f"note: only {people} people to validate on, so the scores and the threshold are rough; --val names more")
     task = task_kind(settings, sets)
     credited = [*(start.info.training_data if start else ()), *(one.credit for one in sets if one.training)]
     info = dataclasses.replace(task.info, training_data=list(dict.fromkeys(credited)), licence=settings.licence)
     identity = {"task": request.task, **dataclasses.asdict(settings), "init": request.init, "data": _fingerprint(sets)}
-    del identity["steps"], identity["validate_every"]  # a run may be lengthened, or cut short
-    Trainer(task, info, settings, machine, request.out, identity, start.weights if start else None).run(say)
+    for name in _MAY_CHANGE:
+        del identity[name]
+    if Trainer(task, info, settings, machine, request.out, identity, start.weights if start else None).run(say):
+        model = request.out / "model.onnx"
+        export(read_checkpoint(str(request.out / BEST)), model, sets if settings.int8 else (), say, settings.small)
+        say(f"wrote {model}")
 
 
 def _fingerprint(sets: Sequence[DataSet]) -> str:

@@ -34,6 +34,8 @@ class ScheduleSettings(Settings):
     weight_decay: float = setting(0.05, "Decoupled weight decay.", 0.0, 1.0)
     validate_every: int = setting(250, "Steps between validations.", 1, 10**8)
     seed: int = setting(0, "Seeds the weights and every crop.", 0, 2**31)
+    int8: bool = setting(True, "Calibrate the finished model for INT8, which is faster. Takes a few minutes.")
+    small: bool = setting(False, "Store the finished model's large kernels in 8 bits, not 16.")
     licence: str = setting("", "The terms that the model's metadata states.")
 
     def __post_init__(self) -> None:

@@ -19,7 +19,6 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.inference.info import ModelInfo
 from crowd_nodes.learning.checkpoint import Checkpoint, read_checkpoint
 from crowd_nodes.learning.data.mistakes import Aim, Mistakes
-from crowd_nodes.learning.export import export
 from crowd_nodes.learning.networks import build_network, eager_model, freeze
 from crowd_nodes.learning.optimizer import make_optimizers, rate_at
 from crowd_nodes.learning.settings import MachineSettings, ScheduleSettings
@@ -27,7 +26,7 @@ from crowd_nodes.learning.tasks import Task
 from crowd_nodes.media.output import prepare_output
 from crowd_nodes.media.progress import with_progress
 
-LAST, BEST, MODEL, LOG = "last.safetensors", "best.safetensors", "model.onnx", "log.jsonl"
+LAST, BEST, LOG = "last.safetensors", "best.safetensors", "log.jsonl"
 SAVE_EVERY_S = 60.0
 MAX_GRADIENT_NORM = 10.0
 NORM_MOMENTUM = 0.03
@@ -77,7 +76,7 @@ class Trainer:
         resumed = self._resumed(identity)
         self._accelerator.wait_for_everyone()
         torch.manual_seed(schedule.seed)
-        weights = resumed.weights if resumed else weights
+        self._fine_tuning, weights = weights is not None, resumed.weights if resumed else weights
         self._network = build_network(info, weights, task.pretrained and weights is None)
         self._frozen = freeze(self._network, schedule.frozen)
         self._network.to(self._accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -92,10 +91,13 @@ class Trainer:
             self._restore(resumed)
         self._mistakes = Mistakes(self._progress.get("mistakes", ()))
 
-    def run(self, say: Callable[[str], None]) -> None:
+    def run(self, say: Callable[[str], None]) -> bool:
+        """Train to the last step. True in the one process that has written the run's files."""
         schedule, first, main = self._schedule, self._progress["step"], self._accelerator.is_main_process
         if first and main:
             say(f"resuming at step {first}")
+        elif self._fine_tuning and main:
+            say(f"before training: {_text(self._task.validate(eager_model(self._network, self._task.info)).figures)}")
         forward = self._accelerator.prepare(self._network)
         forward = torch.compile(forward, dynamic=False) if self._machine.compile else forward
         steps = range(first, schedule.steps)
@@ -112,10 +114,8 @@ class Trainer:
                 losses.clear()
             if main and (due or time.monotonic() - self._saved_s > SAVE_EVERY_S):
                 self._save()
-        if main:
-            export(read_checkpoint(str(self._out / BEST)), self._out / MODEL)
-            say(f"wrote {self._out / MODEL}")
         self._accelerator.end_training()
+        return bool(main)
 
     def _step(self, forward: Callable[[Tensor], Any], crops: list[Any] | InputError, step: int) -> float:
         if isinstance(crops, InputError):
@@ -150,8 +150,7 @@ class Trainer:
         figures = {"loss": loss, **result.figures, "threshold": result.threshold}
         with (self._out / LOG).open("a", encoding="utf-8") as log:
             print(json.dumps({"step": step, **figures}), file=log)
-        text = ", ".join(f"{name} {value:.3g}" for name, value in figures.items())
-        return f"step {step}: {text}{' (best)' if improved else ''}"
+        return f"step {step}: {_text(figures)}{' (best)' if improved else ''}"
 
     def _save(self) -> None:
         self._progress["seconds"] += time.monotonic() - self._saved_s
@@ -185,6 +184,10 @@ class Trainer:
             # The fused optimizer needs each moment laid out in memory like its weight.
             like = torch.empty_like(weight).copy_(value) if value.ndim else value.to(weight.device)
             optimizer.state[weight][name] = like
+
+
+def _text(figures: dict[str, float]) -> str:
+    return ", ".join(f"{name} {value:.3g}" for name, value in figures.items())
 
 
 def _has_bf16(device: torch.device) -> bool:

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -21,15 +22,16 @@ def data(tmp_path):
 
 
 def train(task, data, out, *options):
-    return ["train", task, str(data), "--out", str(out), "--device", "cpu", *map(str, options)]
+    return ["train", task, str(data), "--out", str(out), "--device", "cpu", "--no-int8", *map(str, options)]
 
 
 def log(out):
     return [json.loads(line) for line in (out / "log.jsonl").read_text().splitlines()]
 
 
-def test_pdnet_learns_keeps_its_best_and_stores_the_validated_threshold(tmp_path, data):
-    assert main(train("points", data, tmp_path / "run", *TINY, "--steps", 120, "--validate-every", 40)) == 0
+def test_pdnet_learns_keeps_its_best_and_stores_the_validated_threshold(tmp_path, data, capsys):
+    assert main(train("points", data, tmp_path / "run", *TINY, "--steps", 120, "--validate-every", 40, "--int8")) == 0
+    assert "int8 in" in capsys.readouterr().out
     best = max(reversed(log(tmp_path / "run")), key=lambda entry: entry["L-mAP"])
     assert read_checkpoint(str(tmp_path / "run")).progress["step"] == best["step"]
     model = str(tmp_path / "run/model.onnx")
@@ -72,9 +74,10 @@ def test_two_processes_share_one_run(tmp_path, data):
 
 
 @pytest.mark.parametrize(("task", "name"), [("points", "lite"), ("boxes", "ca-yolov5s")])
-def test_fine_tuning_starts_from_a_shipped_model_and_keeps_its_credit(tmp_path, data, task, name):
+def test_fine_tuning_starts_from_a_shipped_model_and_keeps_its_credit(tmp_path, data, task, name, capsys):
     options = ["--init", name, "--steps", 2, "--batch-size", 2, "--crop-px", 64]
     assert main(train(task, data, tmp_path / "run", *options)) == 0
+    assert re.search(r"only 3 people to validate on.*before training: \S*AP.*step 2: ", capsys.readouterr().out, re.S)
     assert main(["export", str(tmp_path / "run"), "--out", str(tmp_path / "m.onnx"), "--threshold", "0.25"]) == 0
     before, after = read_checkpoint(name), read_checkpoint(str(tmp_path / "m.onnx"))
     assert after.info.training_data == [*before.info.training_data, "bars"]

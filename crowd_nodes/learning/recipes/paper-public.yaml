@@ -11,6 +11,7 @@ settings:
   backbone_rate: 0.3
   steps: 2400
   validate_every: 600
+  small: true
   crowd_density: 62  # that of eleven DroneCrowd training clips: 129 people a 1080p frame
   licence: research and other non-commercial use only, as its training data is
 sets:
