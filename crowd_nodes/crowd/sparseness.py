@@ -23,15 +23,18 @@ class Sparseness:
     sparse_density: float
     crowded_density: float
     sparse_gain: float
+    empty_gain: float
 
     @classmethod
     def of(cls, decoding: Mapping[str, float]) -> Sparseness | None:
         names = [field.name for field in dataclasses.fields(cls)]
-        return cls(*(decoding[name] for name in names)) if all(name in decoding for name in names) else None
+        if not all(name in decoding for name in names[:-1]):
+            return None
+        return cls(*(decoding.get(name, decoding["sparse_gain"]) for name in names))
 
     def apply(self, points: Points, megapixels: float) -> Points:
         """`points` must include all the strong ones."""
         density = np.count_nonzero(points.score >= self.strong_score) / megapixels
-        ends = np.log1p([self.sparse_density, self.crowded_density])
-        gain = np.interp(np.log1p(density), ends, [self.sparse_gain, 1])
+        ends = np.log1p([0, self.sparse_density, self.crowded_density])
+        gain = np.interp(np.log1p(density), ends, [self.empty_gain, self.sparse_gain, 1])
         return dataclasses.replace(points, score=points.score * np.float32(gain))

@@ -5,10 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from crowd_nodes.common.points import Points
 from crowd_nodes.crowd.sparseness import Sparseness
 from crowd_nodes.evaluation.labels import Sample
 from crowd_nodes.evaluation.point_metrics import PointScore, score_points
+
+# A frame that looks empty gets the threshold at which the validation images, clutter and all, give no more.
+FALSE_A_MEGAPIXEL = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +34,8 @@ def choose_threshold(frames: Sequence[HeldOut], crowd_density: float) -> tuple[f
     if not (sparse and few.people and len(few.curve.score)):
         whole = _score(frames)
         return whole.curve.unbiased_threshold(whole.people), None
-    density, strong = few.people / sum(one.megapixels for one in sparse), few.curve.unbiased_threshold(few.people)
+    megapixels = sum(one.megapixels for one in sparse)
+    density, strong = few.people / megapixels, few.curve.unbiased_threshold(few.people)
     # The same people, standing closer, would leave less empty ground to give false points.
     threshold = few.curve.unbiased_threshold(few.people, density / crowd_density)
     if crowded := [one for one in frames if one not in sparse]:
@@ -39,4 +45,6 @@ def choose_threshold(frames: Sequence[HeldOut], crowd_density: float) -> tuple[f
     if threshold >= strong:
         return threshold, None
     strong_in_crowd = density + (crowd_density - density) * few.curve.at(strong)[1] / 100
-    return threshold, Sparseness(strong, density, strong_in_crowd, threshold / strong)
+    false = np.arange(1, len(few.curve.score) + 1) * (1 - few.curve.precision)
+    sure = float(few.curve.score[false > FALSE_A_MEGAPIXEL * megapixels].max(initial=strong))
+    return threshold, Sparseness(strong, density, strong_in_crowd, threshold / strong, threshold / sure)

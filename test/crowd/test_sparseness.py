@@ -13,5 +13,11 @@ def test_only_strong_points_make_a_frame_crowded(strong, gain):
     np.testing.assert_allclose(Sparseness.of(RULE).apply(points, megapixels=2).score, gain * points.score, rtol=1e-6)
 
 
+@pytest.mark.parametrize(("strong", "gain"), [(0, 0.3), (2, 0.4), (6, 0.5), (30, 1)])
+def test_a_frame_that_looks_empty_is_the_strictest(strong, gain):
+    points = Points.of(np.zeros((strong + 1, 2)), [0.8] * strong + [0.5])
+    assert Sparseness.of(RULE | {"empty_gain": 0.3}).apply(points, 2).score[-1] == pytest.approx(0.5 * gain)
+
+
 def test_a_model_without_the_rule_has_none():
     assert Sparseness.of({"spacing_px": 4, "merge_radius_px": 4}) is None
