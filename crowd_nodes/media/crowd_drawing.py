@@ -89,7 +89,7 @@ def draw_density(image: Array, density: Array, points: Points) -> Array:
 
     That map can be blank where people are few or large, so whoever was counted shows in any case.
     """
-    counted = np.histogram2d(*points.xy.T[::-1], density.shape, [(0, side) for side in image.shape[:2]])[0]
+    counted = np.histogramdd(points.xy[:, ::-1], density.shape, [(0, side) for side in image.shape[:2]])[0]
     smooth = np.maximum(*(cv2.GaussianBlur(each.astype(np.float32), (0, 0), 1.5) for each in (density, counted)))
     # The floor, about half of a lone person's peak, keeps the noise of an empty scene dark.
     levels = np.sqrt(smooth / max(float(smooth.max()), 0.03)) * 255
