@@ -38,7 +38,7 @@ class HubDetector:
         model: Any = self._pipeline.model
         person_classes(model.config.id2label, f"model {name}")
         if image_size:
-            processor = self._pipeline.image_processor
+            processor: Any = self._pipeline.image_processor
             if not dict(processor.size).get("longest_edge"):
                 raise InputError(f"model {name}: it sees every image at a size of its own; leave image_size at 0")
             processor.size = type(processor.size)(shortest_edge=image_size, longest_edge=image_size)
