@@ -76,7 +76,16 @@ def read_table(path: Path) -> Table:
         separator = " "  # YOLO rows with decimal commas
     rows = [Row(path, line, _cells(path, text, separator)) for line, text in lines]
     first = next((index for index, row in enumerate(rows) if row.has_numbers), len(rows))
+    _refuse_thousands_marks(rows[first:])
     return Table(rows[:first], rows[first:])
+
+
+def _refuse_thousands_marks(rows: list[Row]) -> None:
+    """1,040 may be a pixel or one and a bit. Only another number's comma, as in 12,5, tells which."""
+    commas = [(row, cell) for row in rows for cell in row.cells if "," in cell and not math.isnan(number(cell))]
+    if commas and all(re.fullmatch(r"-?[1-9],\d{3}", cell) for _, cell in commas):
+        row, cell = commas[0]
+        raise row.fault(f"{cell} may have a decimal comma or a thousands mark; save the table without either")
 
 
 def _cells(path: Path, text: str, separator: str) -> list[str]:

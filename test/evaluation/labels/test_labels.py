@@ -153,6 +153,7 @@ def test_yolo_images_without_a_file_are_empty_and_fractions_follow_exif(tmp_path
         ({"a.csv": "x,y\n1,two\n3,4\n"}, "a.csv, line 2: 'two'"),
         ({"a.csv": "x,y\n#DIV/0!,2\n3,4\n"}, "a.csv, line 2: '#DIV/0!'"),
         ({"a.csv": "1;2\n#N/A;4\n"}, "a.csv, line 2: '#N/A'"),
+        ({"a.csv": 'x,y\n12,30\n"1,040",7\n'}, "line 3: 1,040 may have a decimal comma or a thousands mark"),
         ({"a.csv": "x,y\n1,5,2,5\n"}, "line 2: 4 values under a header of 2"),
         ({"a.csv": "1,2\n3\n4,5"}, "line 2"),
         ({"a.csv": "1,2\nnan,3"}, "line 2"),
