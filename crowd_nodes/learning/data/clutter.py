@@ -76,6 +76,6 @@ def _lamp(bgra: Array, half_y: int, random: np.random.Generator) -> None:
     """A round thing, alone or on a thin pole or wire."""
     top = (_MIDDLE, _MIDDLE - half_y)
     if random.random() < 0.6:
-        end = (int(random.choice((_MIDDLE, random.integers(2 * _MIDDLE)))), 2 * _MIDDLE - 3)
+        end = (_MIDDLE if random.random() < 0.5 else int(random.integers(2 * _MIDDLE)), 2 * _MIDDLE - 3)
         cv2.line(bgra, top, end, _paint(random, 0.5), int(random.integers(1, 4)))
     cv2.ellipse(bgra, top, random.integers(4, 12, 2).tolist(), random.uniform(0, 180), 0, 360, _paint(random, 0.55), -1)

@@ -48,9 +48,8 @@ def street_light(image: Array, random: np.random.Generator) -> Array:
     light = np.exp(cv2.resize(pools, (width, height), interpolation=cv2.INTER_CUBIC))[..., None] * lamp
     noise = random.standard_normal(image.shape, np.float32) * np.float32(random.uniform(2, 9))
     lit = cv2.transform(image, 0.7 * np.eye(3) + 0.3 * _LUMA) * light + noise + np.float32(random.uniform(0, 12))
-    return cv2.GaussianBlur(
-        np.clip(lit, 0, 255).astype(np.uint8), (5, 5), random.uniform(0.4, 0.95), sigmaY=random.uniform(0.4, 0.95)
-    )
+    across, down = random.uniform(0.4, 0.95, 2).tolist()
+    return np.asarray(cv2.GaussianBlur(np.asarray(lit.clip(0, 255), np.uint8), (5, 5), across, sigmaY=down))
 
 
 def harsh_light(image: Array, random: np.random.Generator) -> Array:
