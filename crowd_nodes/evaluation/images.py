@@ -51,6 +51,8 @@ def evaluate_points(settings: LocalizerSettings, samples: Sequence[Sample]) -> E
     matches = [point_metrics.match_points(*frame) for frame in zip(found, samples, strict=True)]
     by_attribute, by_clip = defaultdict(list), defaultdict(list)
     for sample, match in zip(samples, matches, strict=True):
+        if not match.people:
+            by_attribute["nobody"].append(match)
         if numbers := dronecrowd.clip_and_frame(sample.image):
             by_clip[f"clip {numbers[0]:03d}"].append(match)
             for attribute in dronecrowd.attributes(numbers[0]):

@@ -29,3 +29,13 @@ def test_dronecrowd_frames_are_scored_by_attribute_and_leave_the_toolkits_files(
     assert "L-mAP" in capsys.readouterr().out
     assert main(arguments) == 1
     assert "already holds files" in capsys.readouterr().err
+
+
+def test_images_of_nobody_give_the_false_points_a_frame(tmp_path):
+    for name, labels in (("a", "22,30\n102,62"), ("b", "")):
+        cv2.imwrite(str(tmp_path / f"{name}.png"), dot_scene(dots=((22, 30), (102, 62))))
+        (tmp_path / f"{name}.csv").write_text(labels)
+    model, out = write_dot_model(tmp_path / "dots.onnx"), tmp_path / "out"
+    assert main(["eval", "points", str(tmp_path), "--model", model, "--out", str(out)]) == 0
+    scores = json.loads((out / "scores.json").read_text())
+    assert (scores["nobody"]["images"], scores["nobody"]["MAE"], scores["all"]["MAE"]) == (1, 2, 1)

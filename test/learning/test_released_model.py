@@ -1,0 +1,26 @@
+"""A file that release 0.1.0 wrote, in format version 1. It is that release's `lite`, with that model's terms."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import support
+from crowd_nodes.crowd.localizer import Localizer, LocalizerSettings
+from crowd_nodes.learning.checkpoint import read_checkpoint
+from crowd_nodes.learning.networks import build_network, eager_model
+from crowd_nodes.media.sources import open_source
+from crowd_nodes.samples import PLAZA_CLIP
+
+MODEL = str(Path(support.__path__[0]) / "released" / "lite-0.1.0.onnx")
+
+
+@pytest.mark.parametrize("engine", ["auto", "cpu", "torch"])
+def test_it_gives_the_points_that_its_release_gave(engine):
+    stored = read_checkpoint(MODEL)
+    for_fine_tuning = eager_model(build_network(stored.info, stored.weights), stored.info)
+    settings = LocalizerSettings(model=MODEL, engine="auto" if engine == "torch" else engine)
+    localizer = Localizer(settings, for_fine_tuning if engine == "torch" else None)
+    points = localizer.locate(next(iter(open_source(PLAZA_CLIP))).image).points[:3]
+    np.testing.assert_allclose(points.xy, [(267.11, 226.18), (512.52, 161.94), (759.34, 372.75)], atol=0.1)
+    np.testing.assert_allclose(points.score, [0.6945, 0.6225, 0.5299], atol=0.005)
