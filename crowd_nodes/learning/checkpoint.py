@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.inference.catalog import model_path
 from crowd_nodes.inference.engine import EngineSettings, Session
 from crowd_nodes.inference.info import METADATA_KEY, ModelInfo
+from crowd_nodes.media.output import write_whole
 
 NETWORK, OPTIMIZER = "network.", "optimizer."
 # A kernel stored in 8 bits is two tensors, whose names end in these.
@@ -39,17 +39,7 @@ class Checkpoint:
             for name, tensor in part.items()
         }
         metadata = {METADATA_KEY: self.info.to_json(), "progress": json.dumps(self.progress)}
-        write_whole(path, safetensors.torch.save(tensors, metadata))
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """A kill, a power cut or a full disk leaves the old file or the new one, never a part."""
-    partial = path.with_name(f".{path.name}.partial")
-    with partial.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+        write_whole(path, safetensors.torch.save(tensors, metadata), durable=True)
 
 
 def read_checkpoint(name: str) -> Checkpoint:

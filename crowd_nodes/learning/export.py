@@ -14,9 +14,10 @@ import torch
 
 from crowd_nodes.inference.info import METADATA_KEY
 from crowd_nodes.inference.int8 import INT8_KEY, layers_to_json, round_kernel
-from crowd_nodes.learning.checkpoint import NETWORK, SCALE, WHOLE, Checkpoint, write_whole
+from crowd_nodes.learning.checkpoint import NETWORK, SCALE, WHOLE, Checkpoint
 from crowd_nodes.learning.networks import OUTPUTS, Deployed, build_network
 from crowd_nodes.learning.recipe import DataSet
+from crowd_nodes.media.output import write_whole
 
 OPSET = 17
 # Smaller kernels are a small part of a file, and the ones that rounding hurts most.
@@ -46,7 +47,7 @@ def export(
             onnx.save(model, in_floats := Path(folder) / "model.onnx")
             if layers := choose_int8_layers(in_floats, sets, say):
                 onnx.helper.set_model_props(model, metadata | {INT8_KEY: layers_to_json(layers)})
-    write_whole(path, model.SerializeToString())
+    write_whole(path, model.SerializeToString(), durable=True)
 
 
 def _trace(checkpoint: Checkpoint) -> onnx.ModelProto:

@@ -29,11 +29,18 @@ def prepare_output_file(path: Path, overwrite: bool | None = None) -> Path:
     return path
 
 
-def write_whole(path: Path, content: bytes | str) -> None:
-    """After a full disk or Ctrl-C, the file is as it was before. Text is UTF-8, which a name in it need not be."""
-    partial = path.with_name(f".{os.getpid()}.partial")
+def write_whole(path: Path, content: bytes | str, durable: bool = False) -> None:
+    """After a full disk or a kill, the file is as it was before; if `durable`, which is slower, after a power cut too.
+
+    Text is UTF-8, which a name in it need not be.
+    """
+    partial = path.with_name(f".{path.name[-50:]}.partial")
     try:
-        partial.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        with partial.open("wb") as file:
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
