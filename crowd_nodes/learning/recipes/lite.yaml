@@ -1,6 +1,6 @@
-# The shipped `lite` model. models/lite.md says where each set comes from.
+# Trains `lite`. models/lite.md says where each set comes from.
 settings:
-  steps: 7000
+  steps: 10600
   validate_every: 1000
   crowd_density: 62  # that of eleven DroneCrowd training clips: 129 people a 1080p frame
   licence: research and other non-commercial use only, as its training data is
