@@ -12,7 +12,7 @@ from crowd_nodes.samples import PLAZA_CLIP
 
 
 def test_they_fit_their_budget():
-    assert {"lite", "ca-yolov5s"} <= set(shipped_models())
+    assert {"lite", "paper", "ca-yolov5s"} <= set(shipped_models())
     assert sum(path.stat().st_size for path in shipped_models().values()) <= 80e6
 
 
@@ -25,7 +25,7 @@ def test_each_states_its_data_and_terms(name):
 
 def test_lite_on_dronecrowd(shared_data):
     figures = evaluate_points(LocalizerSettings(), read_labels(shared_data / "dronecrowd")).figures
-    assert figures["mean of clips"]["L-mAP"] >= 30
+    assert figures["mean of clips"]["L-mAP"] >= 41
 
 
 def test_the_detector_on_near_kitti_people(shared_data):

@@ -60,7 +60,9 @@ class BoxCrops:
         focus = extent / 2 + random.uniform(-0.5, 0.5, 2) * np.abs(extent - size_px / scale)
         linear = np.diag([random.choice((-1, 1)), 1]) * scale
         crop = _cut(source, sample, Window(linear, focus, np.full(2, size_px / 2), size_px, size_px), 0)
-        return replace(crop, image=vary_look(crop.image, random)) if random.random() < 0.5 else crop
+        if random.random() < HARSH_LIGHT:
+            return replace(crop, image=harsh_light(crop.image, random))
+        return replace(crop, image=vary_look(crop.image, random)) if random.random() < 0.3 else crop
 
     def _strip(self, random: np.random.Generator, left: int, width: int, height: int) -> BoxCrop:
         around_a_person = random.random() < AROUND_A_PERSON

@@ -9,8 +9,8 @@ settings:
   crop_px: 192
   learning_rate: 0.0015
   backbone_rate: 0.3
-  steps: 2400
-  validate_every: 600
+  steps: 1560
+  validate_every: 780
   small: true
   crowd_density: 62  # that of eleven DroneCrowd training clips: 129 people a 1080p frame
   licence: research and other non-commercial use only, as its training data is
