@@ -1,6 +1,5 @@
 import csv
 import math
-import resource
 import shutil
 import subprocess
 import sys
@@ -40,14 +39,17 @@ while True:
 
 def test_a_full_disk_leaves_no_torn_file_and_keeps_the_old_one(tmp_path):
     write_whole(tmp_path / "left.yaml", "old")
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    for name in ("left.yaml", "new.jpg"):
-        with pytest.raises(OSError, match=name):
-            try:
-                resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
-                write_whole(tmp_path / name, bytes(101))
-            finally:
-                resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    script = """
+import pathlib, resource
+from crowd_nodes.media.output import write_whole
+resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+for name in ("left.yaml", "new.jpg"):
+    try:
+        write_whole(pathlib.Path(name), bytes(101))
+    except OSError as error:
+        print(error.filename)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).split() == [b"left.yaml", b"new.jpg"]
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"left.yaml": "old"}
 
 
