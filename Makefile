@@ -11,8 +11,16 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/.core
 	$(BIN)/crowd-nodes demo
 
+# Two processes: a single one, holding torch, both engines, FFmpeg and DDS, has crashed for a reason that is not known.
+APART := test/media test/ros test/stereo
+
 test: .venv/.dev
+ifdef TESTS
 	$(BIN)/pytest $(TESTS)
+else
+	$(BIN)/pytest $(addprefix --ignore=,$(APART))
+	$(BIN)/pytest $(APART)
+endif
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
