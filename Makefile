@@ -11,15 +11,14 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/.core
 	$(BIN)/crowd-nodes demo
 
-# Two processes: a single one, holding torch, both engines, FFmpeg and DDS, has crashed for a reason that is not known.
-APART := test/media test/ros test/stereo
-
+# In one process, Python has crashed in test/media after the tests of the engines and of training. The cause is not known.
 test: .venv/.dev
 ifdef TESTS
 	$(BIN)/pytest $(TESTS)
 else
-	$(BIN)/pytest $(addprefix --ignore=,$(APART))
-	$(BIN)/pytest $(APART)
+	$(BIN)/pytest --ignore=test/media --ignore=test/ros --ignore=test/stereo
+	$(BIN)/pytest test/media
+	$(BIN)/pytest test/ros test/stereo
 endif
 
 lint: .venv/.dev
