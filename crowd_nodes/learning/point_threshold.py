@@ -30,15 +30,16 @@ def _score(frames: Sequence[HeldOut]) -> PointScore:
 def choose_threshold(frames: Sequence[HeldOut], crowd_density: float) -> tuple[float, Sparseness | None]:
     """The score at which the model counts as many people as there are, in crowds of this many a megapixel."""
     sparse = [one for one in frames if len(one.sample.points) < crowd_density * one.megapixels]
-    few = _score(sparse or frames)
-    if not (sparse and few.people and len(few.curve.score)):
+    crowded = [one for one in frames if len(one.sample.points) >= crowd_density * one.megapixels]
+    few = _score(sparse) if sparse else None
+    if few is None or not few.people or not len(few.curve.score):
         whole = _score(frames)
         return whole.curve.unbiased_threshold(whole.people), None
     megapixels = sum(one.megapixels for one in sparse)
     density, strong = few.people / megapixels, few.curve.unbiased_threshold(few.people)
     # The same people, standing closer, would leave less empty ground to give false points.
     threshold = few.curve.unbiased_threshold(few.people, density / crowd_density)
-    if crowded := [one for one in frames if one not in sparse]:
+    if crowded:
         many = _score(crowded)
         own = many.curve.unbiased_threshold(many.people)
         threshold = (few.people * threshold + many.people * own) / (few.people + many.people)
