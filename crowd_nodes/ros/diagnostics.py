@@ -68,6 +68,12 @@ class Diagnostics:
             for name, values in said.items()
         )
 
+    def all_readers_drop(self, topics: Iterable[str]) -> bool:
+        """Whether only the graph's own nodes subscribe to these topics, and each keeps just the newest frame."""
+        readers = (each for topic in topics for each in self._node.get_subscriptions_info_by_topic(topic))
+        peers = (self._peers.get(_full_name(each.node_namespace, each.node_name)) for each in readers)
+        return all(peer and peer.values.get("lossless") == str(False) for peer in peers)
+
     def publish(self, state: str) -> None:
         self.value("state", state)
         self.value("hears", " ".join(self._peers))

@@ -225,6 +225,7 @@ class ProcessingNode(ConfiguredNode[OwnSettings]):
         (then_s, processed_then), now_s = self._last_status, time.monotonic()
         self._last_status = now_s, self.processed
         self.report("rate_hz", (self.processed - processed_then) / (now_s - then_s))
+        self.report("lossless", self.common.lossless)
         for counter in ("processed", "dropped", "refused"):
             self.report(counter, getattr(self, counter))
         self.diagnostics.publish(diagnostics.ACTIVE if self._worker else "not active")
