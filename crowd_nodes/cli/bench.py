@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib.util
 import tempfile
 from collections.abc import Callable
@@ -13,7 +14,7 @@ import typer
 from crowd_nodes.cli.options import with_settings
 from crowd_nodes.crowd.pipeline import CrowdSettings
 from crowd_nodes.evaluation.bench import ground, networks, peer, uav
-from crowd_nodes.evaluation.bench.comparison import CAMERA_FPS, DETECTOR, LIVE, LOCALIZER, YOLO, compare
+from crowd_nodes.evaluation.bench.comparison import CAMERA_FPS, DETECTOR, LIVE, LOCALIZER, compare
 from crowd_nodes.evaluation.bench.timing import Figures, apart
 from crowd_nodes.evaluation.report.against_labels import write_scores
 from crowd_nodes.evaluation.simulator.showcase import write_showcase
@@ -54,14 +55,16 @@ def command(
         show("tracking", apart(uav.time_tracking))
         show("ground", apart(ground.time_pairs, folder / "scene", write_showcase(folder / "scene", PLAZA_CLIP), stereo))
         peaks = show("peak", apart(networks.time_peaks, crowd.threads)) if _has("openvino") else {}
-        passes = max(min(frames // 6, 20), 1)
-        show(LOCALIZER, apart(networks.time_network, crowd.model, networks.FULL_HD_INPUT, crowd, passes, peaks))
+        ours: dict[str, networks.Ours] = {LOCALIZER: (crowd.model, networks.FULL_HD_INPUT, crowd)}
         if networks.is_ours(detector):
-            show(DETECTOR, apart(networks.time_network, detector, networks.DETECTOR_INPUT, stereo, passes, peaks))
-        if yolo_python:
-            show(YOLO, apart(peer.time_yolo, yolo_python, folder, crowd.threads, peaks))
+            ours[DETECTOR] = detector, networks.DETECTOR_INPUT, stereo
+        other = functools.partial(peer.yolo, yolo_python, folder, crowd.threads, bool(peaks)) if yolo_python else None
+        timed = apart(networks.time_networks, ours, other, max(min(frames // 4, 30), 1), peaks)
     if paper and "paper" in shipped_models():
-        show("paper at 1080p", apart(networks.time_network, "paper", networks.FULL_HD_INPUT, crowd, 3, peaks))
+        ours = {"paper at 1080p": ("paper", networks.FULL_HD_INPUT, crowd)}
+        timed |= apart(networks.time_networks, ours, None, 2, peaks)
+    for section, figures in timed.items():
+        show(section, figures)
     if paper and _has("torch", "timm"):
         from crowd_nodes.learning.reference import time_paper_networks
 
@@ -79,7 +82,7 @@ def _time_bundled_clip(
     if _has("rclpy", "crowd_nodes.msg"):
         from crowd_nodes.ros.frame_rate import time_live_graph
 
-        # The first camera offers what the bare network could take. Frames that are dropped cost time too.
+        # Frames that are dropped cost time too, as they are decoded.
         for section, camera_fps in zip(LIVE, (network_fps, CAMERA_FPS), strict=True):
             show(section, apart(time_live_graph, clip, crowd, camera_fps, frames))
     count = max(frames // 4, 2)

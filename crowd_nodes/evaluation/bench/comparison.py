@@ -27,7 +27,7 @@ def compare(results: Mapping[str, Figures]) -> Figures:
         if full_hd:
             ratios["the paper's PDNet / 1080p, file to points"] = eager["PDNet at 1080p, ms"] / full_hd[_WHOLE]
     for section in filter(results.__contains__, LIVE):
-        ratios[f"{section} / bare network"] = results[section]["graph, fps"] * results[LOCALIZER]["as set, ms"] / 1000
+        ratios[f"{section} / bare network"] = results[section]["graph, fps"] / results[section]["bare network, fps"]
     return ratios | (_against_yolo(results) if YOLO in results else {})
 
 

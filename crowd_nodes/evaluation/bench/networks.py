@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
+import functools
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.common.frame import Array
-from crowd_nodes.evaluation.bench.timing import Figures, median_ms
+from crowd_nodes.evaluation.bench.timing import Figures, in_turn_ms
 from crowd_nodes.inference.catalog import model_path
 from crowd_nodes.inference.engine import EngineSettings, Session, usable_cores
 from crowd_nodes.inference.info import METADATA_KEY
@@ -20,6 +23,7 @@ from crowd_nodes.inference.onnx_runtime import read_signature
 FULL_HD_INPUT, DETECTOR_INPUT = (1, 1088, 1920, 3), (1, 640, 640, 3)
 PRECISIONS = ("fp32", "int8")
 GIGA = 1e9
+Ours = tuple[str, tuple[int, ...], EngineSettings]  # a model, the shape of its input, and how to run it
 
 
 def is_ours(model: str) -> bool:
@@ -37,24 +41,50 @@ def time_peaks(threads: int) -> Figures:
     return {f"{name}, G multiply-adds a second": peak_rate(name, threads) / GIGA for name in PRECISIONS}
 
 
-def time_network(model: str, shape: tuple[int, ...], settings: EngineSettings, passes: int, peaks: Figures) -> Figures:
-    """`peaks` are those of `time_peaks`, and empty where OpenVINO is absent."""
+@dataclass(frozen=True)
+class Contender:
+    """A network on one input, and a pass of it for each way to run it. `as_set` names the way that users get."""
+
+    path: Path
+    shape: tuple[int, ...]
+    ways: dict[str, Callable[[], object]]
+    as_set: str = ""
+
+
+def our_network(model: str, shape: tuple[int, ...], settings: EngineSettings, has_openvino: bool) -> Contender:
     path, batch = model_path(model), np.random.default_rng(0).integers(0, 256, shape, np.uint8)
     chosen = Session(path, settings)
-    used = chosen.engine.name, chosen.engine.precision
+    sessions = {(chosen.engine.name, chosen.engine.precision): chosen}
     ways = [("cpu", "fp32")]
-    if peaks:
+    if has_openvino:
         ways += [("openvino", name) for name in PRECISIONS if name == "fp32" or INT8_KEY in chosen.metadata]
-    figures = {}
-    for engine, precision in dict.fromkeys([*ways, used]):
-        session = Session(path, dataclasses.replace(settings, engine=engine, precision=precision))
-        figures[f"{engine} {precision}, ms"] = time_passes(session.run, batch, passes)
-    figures["as set, ms"] = figures["{} {}, ms".format(*used)]
-    return figures | shares_of_peak(path, shape, figures, peaks) if peaks else figures
+    for engine, precision in (way for way in ways if way not in sessions):
+        sessions[engine, precision] = Session(path, dataclasses.replace(settings, engine=engine, precision=precision))
+    passes: dict[str, Callable[[], object]] = {
+        " ".join(way): functools.partial(sessions[way].run, batch) for way in sorted(sessions)
+    }
+    return Contender(path, shape, passes, f"{chosen.engine.name} {chosen.engine.precision}")
 
 
-def time_passes(run: Callable[[Array], object], batch: Array, passes: int) -> float:
-    return median_ms(run, [batch] * (passes + 1))
+def time_networks(
+    ours: Mapping[str, Ours],
+    peer: Callable[[], AbstractContextManager[Mapping[str, Contender]]] | None,
+    rounds: int,
+    peaks: Figures,
+) -> dict[str, Figures]:
+    """`peaks` are those of `time_peaks`, and empty where OpenVINO is absent."""
+    contenders = {name: our_network(*entry, has_openvino=bool(peaks)) for name, entry in ours.items()}
+    with peer() if peer else contextlib.nullcontext({}) as others:
+        contenders |= others
+        works = {(name, way): work for name, one in contenders.items() for way, work in one.ways.items()}
+        times = in_turn_ms(works, rounds)
+    results = {}
+    for name, one in contenders.items():
+        figures = {f"{way}, ms": times[name, way] for way in one.ways}
+        if one.as_set:
+            figures["as set, ms"] = times[name, one.as_set]
+        results[name] = figures | shares_of_peak(one.path, one.shape, figures, peaks) if peaks else figures
+    return results
 
 
 def shares_of_peak(path: Path, shape: tuple[int, ...], times: Figures, peaks: Mapping[str, float]) -> Figures:

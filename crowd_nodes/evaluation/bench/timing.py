@@ -5,7 +5,7 @@ from __future__ import annotations
 import multiprocessing
 import re
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,6 +26,12 @@ def median_ms(work: Callable[[Item], object], items: Iterable[Item]) -> float:
     return 1000 * float(np.median(seconds[1:]))
 
 
+def in_turn_ms(works: Mapping[Item, Callable[[], object]], rounds: int) -> dict[Item, float]:
+    """The median time of each. They take turns, as a machine's speed drifts and would falsify their ratios."""
+    times = [[median_ms(lambda each: each(), [work, work]) for work in works.values()] for _ in range(rounds)]
+    return dict(zip(works, np.median(times, axis=0).tolist(), strict=True))
+
+
 def mean_period_ms(results: Iterable[object]) -> float:
     """From one result to the next: all that it takes to make them, overlapped or not."""
     moments_s = [time.perf_counter() for _ in results]
@@ -39,7 +45,7 @@ def peak_memory_mb() -> float:
     return int(peak[1]) * 1024 / 1e6 if peak else np.nan
 
 
-def apart(measure: Callable[..., Figures], *arguments: Any) -> Figures:
+def apart(measure: Callable[..., Item], *arguments: Any) -> Item:
     """Run in a fresh process, so that no measurement inherits another's memory or threads."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(measure, *arguments).result()
