@@ -15,12 +15,13 @@ from torch.nn import functional
 from crowd_nodes.learning.data.mistakes import Aim
 from crowd_nodes.learning.data.point_crops import FINEST_STRIDE, PointCrop
 from crowd_nodes.learning.layers import cell_centres
-from crowd_nodes.learning.pdnet import DENSITY_GAIN, PdnetOutput
+from crowd_nodes.learning.pdnet import DENSITY_GAIN, POINT_STRIDE, PdnetOutput
 from crowd_nodes.learning.settings import PointLossSettings
 
 FOCAL_ALPHA, FOCAL_GAMMA = 0.65, 2.0
 REACH_PX = 14.0
 LEAST_FALSE_SCORE = 0.25
+COUNT_BLOCK_PX, LEAST_COUNT_VARIANCE = 32, 0.25
 SSIM_WINDOW, SSIM_SIGMA, SSIM_C1, SSIM_C2 = 11, 1.5, 0.01**2, 0.03**2
 
 
@@ -43,7 +44,23 @@ def point_loss(output: PdnetOutput, crops: Sequence[PointCrop], settings: PointL
         for stride, predicted in output.density.items():  # equation 7
             truth = functional.avg_pool2d(finest, stride // FINEST_STRIDE, divisor_override=1)
             loss = loss + settings.density_weight * (1 - ssim(predicted, truth))
+            if stride == POINT_STRIDE:
+                loss = loss + settings.count_weight * (_count_loss(predicted, truth, crops) * weights).mean()
     return loss
+
+
+def _count_loss(predicted: Tensor, truth: Tensor, crops: Sequence[PointCrop]) -> Tensor:
+    """SSIM alone is nearly content with a blank map. This makes each block of the map sum to its people."""
+    # The model's file cuts the map at zero. The gradient goes through, so that a map below zero can rise.
+    shown = predicted + (predicted.relu() - predicted).detach()
+    counted, people = (
+        functional.avg_pool2d(each[:, 0], COUNT_BLOCK_PX // POINT_STRIDE, divisor_override=1) / DENSITY_GAIN
+        for each in (shown, truth)
+    )
+    unknown = torch.from_numpy(np.stack([crop.known == 0 for crop in crops])).to(predicted)
+    known = 1 - functional.max_pool2d(unknown, COUNT_BLOCK_PX)
+    # A count's variance grows with its mean. Dividing by the true count instead would favour counting too few.
+    return (known * (counted - people).square() / (counted.detach() + LEAST_COUNT_VARIANCE)).sum((1, 2))
 
 
 def match(proposed: Tensor, confidence: Tensor, heads: Tensor, settings: PointLossSettings) -> tuple[Tensor, Tensor]:
@@ -109,4 +126,6 @@ def ssim(first: Tensor, second: Tensor) -> Tensor:
     mean_first, mean_second, square_first, square_second, product = moments.unbind(1)
     cross, power = mean_first * mean_second, mean_first**2 + mean_second**2
     brightness = (2 * cross + SSIM_C1) / (power + SSIM_C1)
-    return (brightness * (2 * (product - cross) + SSIM_C2) / (square_first + square_second - power + SSIM_C2)).mean()
+    structure = (2 * (product - cross) + SSIM_C2) / (square_first + square_second - power + SSIM_C2)
+    # Both factors are -1 for a map's negative, which would otherwise score as well as the map.
+    return torch.minimum(brightness * structure, brightness).mean()

@@ -8,8 +8,8 @@ from crowd_nodes.learning.box_loss import box_loss
 from crowd_nodes.learning.data.box_crops import BoxCrop
 from crowd_nodes.learning.data.crops import Window
 from crowd_nodes.learning.data.mistakes import Aim
-from crowd_nodes.learning.data.point_crops import PointCrop
-from crowd_nodes.learning.pdnet import PdnetOutput
+from crowd_nodes.learning.data.point_crops import PointCrop, density_map
+from crowd_nodes.learning.pdnet import DENSITY_GAIN, PdnetOutput
 from crowd_nodes.learning.point_loss import false_points, match, point_loss, ssim
 from crowd_nodes.learning.recipe import read_recipe
 from crowd_nodes.learning.settings import PointTraining, YoloDesign
@@ -74,6 +74,21 @@ def test_ssim_is_one_for_equal_maps_only():
     maps = torch.rand(2, 1, 24, 24, generator=torch.manual_seed(0))
     assert ssim(maps, maps).item() == pytest.approx(1)
     assert ssim(maps, maps.roll(1, 3)).item() < 0.6 < ssim(maps, 0.9 * maps).item() < 1
+    assert ssim(-maps, maps).item() < 0
+
+
+@pytest.mark.parametrize("start", [-0.5, 0.0, 0.5])
+def test_the_density_map_learns_to_sum_to_the_people_from_any_start(start):
+    heads = np.array([[10, 10], [20, 14], [70, 50]], np.float32)
+    crop = PointCrop(np.zeros((96, 96, 3)), heads, np.ones((96, 96)), density_map(heads, np.ones(3, bool), 96))
+    density = torch.full((1, 1, 12, 12), start, requires_grad=True)
+    optimizer = torch.optim.Adam([density], 0.03)
+    for _ in range(120):
+        optimizer.zero_grad()
+        point_loss(output_with()._replace(density={8: density}), [crop], PointTraining()).backward()
+        optimizer.step()
+    people = density.detach()[0, 0].relu() / DENSITY_GAIN
+    assert [people[:4].sum().item(), people.sum().item()] == pytest.approx([crop.density[:8].sum(), 3], abs=0.1)
 
 
 def test_the_detector_can_learn_people_of_every_size_and_ignores_what_it_is_told_to():

@@ -10,6 +10,7 @@ settings:
   match_confidence: 0.05
   location_weight: 0.0002
   density_weight: 0.01
+  count_weight: 0
   full_weight_people: 0
   tolerance_px: 0
   merge_radius_px: 0
