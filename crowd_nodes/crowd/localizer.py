@@ -7,12 +7,12 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, check_image_size
 from crowd_nodes.common.points import Points
 from crowd_nodes.common.settings import setting
+from crowd_nodes.crowd.merging import MOST_VOTE_GAIN, merge_duplicates, voted_scores
 from crowd_nodes.crowd.sparseness import Sparseness
 from crowd_nodes.inference.catalog import model_path
 from crowd_nodes.inference.engine import EngineSettings, Model, Session
@@ -45,7 +45,9 @@ class Localizer:
     def __init__(self, settings: LocalizerSettings, model: Model | None = None) -> None:
         self.model = model or Session(model_path(settings.model), settings).as_model("points")
         self.threshold = settings.threshold_or(self.model.info.threshold)
-        self._sparseness = Sparseness.of(self.model.info.decoding)
+        decoding = self.model.info.decoding
+        self._sparseness = Sparseness.of(decoding)
+        self._radius_px, self._soft = decoding["merge_radius_px"], bool(decoding.get("soft_merge"))
 
     def locate(self, image: Array, floor: float | None = None) -> Localization:
         """Find the points that score `floor` or more; by default, half the threshold."""
@@ -62,7 +64,7 @@ class Localizer:
                 raise InputError(f"more than {MAX_CANDIDATES:,} candidate points in one image: raise the threshold")
         candidates = np.concatenate(found)
         points = Points.of(np.clip(candidates[:, :2], 0, (width - 1, height - 1)), candidates[:, 2])
-        points = merge_duplicates(points, self.model.info.decoding["merge_radius_px"])
+        points = merge_duplicates(points, self._radius_px, self._soft)
         if self._sparseness:
             points = self._sparseness.apply(points, width * height / 1e6)
         return Localization(points[points.score >= floor], density)
@@ -78,11 +80,12 @@ class Localizer:
         ]
         spacing = int(self.model.info.decoding["spacing_px"])
         owned = _cells(rows, top, spacing), _cells(columns, left, spacing)
-        score, offset_x, offset_y = score[owned], offset_px[0][owned], offset_px[1][owned]
-        row, column = hit = np.nonzero(score >= floor)
-        x = columns.start + (column + 0.5) * spacing + offset_x[hit]
-        y = rows.start + (row + 0.5) * spacing + offset_y[hit]
-        return np.column_stack([x, y, score[hit]])
+        row, column = np.nonzero(score[owned] >= (floor / MOST_VOTE_GAIN if self._soft else floor))
+        row, column = hit = row + owned[0].start, column + owned[1].start
+        x = left + (column + 0.5) * spacing + offset_px[0][hit]
+        y = top + (row + 0.5) * spacing + offset_px[1][hit]
+        scores = voted_scores(score, offset_px, hit, spacing, self._radius_px) if self._soft else score[hit]
+        return np.column_stack([x, y, scores])[scores >= floor]
 
 
 def _spans(length: int, most: int) -> list[slice]:
@@ -93,11 +96,3 @@ def _spans(length: int, most: int) -> list[slice]:
 
 def _cells(span: slice, origin: int, stride: int) -> slice:
     return slice((span.start - origin) // stride, math.ceil((span.stop - origin) / stride))
-
-
-def merge_duplicates(points: Points, radius_px: float) -> Points:
-    """Sort by falling score, and drop each point that has a stronger one within the radius."""
-    points = points[np.argsort(-points.score, kind="stable")]
-    keep = np.ones(len(points), bool)
-    keep[cKDTree(points.xy).query_pairs(radius_px, output_type="ndarray")[:, 1]] = False
-    return points[keep]

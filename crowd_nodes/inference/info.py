@@ -10,7 +10,7 @@ from typing import Any
 from crowd_nodes.common.errors import InputError
 
 METADATA_KEY = "crowd_nodes"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 INPUT_CONVENTION = "uint8, 1 x height x width x 3, BGR, sides multiples of 32"
 SIDE_MULTIPLE_PX = 32
 PAD_GREY = 114

@@ -67,6 +67,7 @@ class PointTask:
         self._crops = PointCrops(sets, settings.seed)
         spacing_px = POINT_STRIDE // math.isqrt(settings.points_per_cell)
         decoding = {"spacing_px": spacing_px, "merge_radius_px": settings.merge_radius_px}
+        decoding["soft_merge"] = int(settings.merge_radius_px > 0)
         self.info = ModelInfo("points", 0.5, decoding, _design(settings, PdnetDesign))
 
     def draw(self, random: np.random.Generator, size_px: int, mistake: Aim | None) -> PointCrop:

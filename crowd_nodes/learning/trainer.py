@@ -176,7 +176,8 @@ class Trainer:
         return checkpoint
 
     def _restore(self, checkpoint: Checkpoint) -> None:
-        self._info, self._progress = checkpoint.info, checkpoint.progress
+        self._info = dataclasses.replace(checkpoint.info, format_version=self._info.format_version)
+        self._progress = checkpoint.progress
         for key, value in checkpoint.optimizer.items():
             which, index, name = key.split(".")
             optimizer = self._optimizers[int(which)]

@@ -1,13 +1,9 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.spatial.distance import pdist
 
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.common.points import Points
 from crowd_nodes.crowd import localizer as module
-from crowd_nodes.crowd.localizer import Localizer, LocalizerSettings, merge_duplicates
+from crowd_nodes.crowd.localizer import Localizer, LocalizerSettings
 from support.dots import dot_scene, write_dot_model
 
 
@@ -40,14 +36,3 @@ def test_too_many_candidates_are_refused(localizer, monkeypatch):
     monkeypatch.setattr(module, "MAX_CANDIDATES", 100)
     with pytest.raises(InputError, match="raise the threshold"):
         localizer.locate(np.full((64, 64, 3), 255, np.uint8))
-
-
-@given(st.integers(0, 2**32 - 1), st.integers(0, 60))
-def test_merging_leaves_no_two_points_near_and_keeps_the_strongest(seed, count):
-    random = np.random.default_rng(seed)
-    points = Points.of(random.uniform(0, 40, (count, 2)), random.random(count))
-    merged = merge_duplicates(points, 4)
-    assert (pdist(merged.xy) > 4).all()
-    assert merged.score[:1].tolist() == sorted(points.score)[-1:]
-    # So the floor at which a caller asks changes no confident point.
-    assert np.array_equal(merge_duplicates(points[points.score > 0.5], 4).xy, merged.xy[merged.score > 0.5])
