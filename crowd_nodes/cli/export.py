@@ -28,15 +28,14 @@ def command(
     require_extra("train", *TRAIN_MODULES)
     from crowd_nodes.learning.checkpoint import read_checkpoint
     from crowd_nodes.learning.export import export
-    from crowd_nodes.learning.recipe import SetSettings, load_sets, read_recipe
+    from crowd_nodes.learning.recipe import Recipe, load_sets, read_recipe
 
     if out.suffix.lower() != ".onnx":
         raise InputError(f"{out}: a model's name ends in .onnx")
     stored = read_checkpoint(checkpoint)
     if threshold is not None:
         stored = dataclasses.replace(stored, info=dataclasses.replace(stored.info, threshold=threshold))
-    entries = [SetSettings(path=str(path.absolute())) for path in data or ()]
-    entries = entries or (read_recipe(recipe).sets if recipe else [])
+    entries = (read_recipe(recipe) if recipe else Recipe()).sets_unless(data or ())
     if (recipe or val) and not entries:
         raise InputError("no images to calibrate on: give --data, or a recipe that lists sets")
     prepare_output_file(out, overwrite)

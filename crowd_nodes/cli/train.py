@@ -11,8 +11,7 @@ from crowd_nodes.cli import train_svm
 from crowd_nodes.cli.options import with_settings
 from crowd_nodes.common.errors import require_extra
 from crowd_nodes.common.settings import Settings
-from crowd_nodes.learning.settings import BoxTraining, MachineSettings, PointTraining
-from crowd_nodes.media.output import prepare_output_file
+from crowd_nodes.learning.settings import TEACHER, TEACHER_THRESHOLD, BoxTraining, MachineSettings, PointTraining
 
 command = typer.Typer(help="Train or fine-tune a model. The same command resumes a run that was stopped.")
 command.command("svm")(train_svm.command)
@@ -58,18 +57,13 @@ _add_training("boxes", BoxTraining, "Train CA-YOLOv5s, which puts a box round ev
 def teach(
     data: Annotated[Path, typer.Argument(help="Images labelled with head points.")],
     out: Annotated[Path, typer.Option(help="The COCO JSON file to write.")],
-    teacher: Annotated[str, typer.Option(help="Any detector that `verify --model` takes.")] = "facebook/detr-resnet-50",
-    threshold: Annotated[float, typer.Option(help="The teacher's least score.")] = 0.7,
+    teacher: Annotated[str, typer.Option(help="Any detector that `verify --model` takes.")] = TEACHER,
+    threshold: Annotated[float, typer.Option(help="The teacher's least score.")] = TEACHER_THRESHOLD,
 ) -> None:
     """Have a large detector turn head points into boxes that `train boxes` can learn."""
-    from crowd_nodes.detection.detector import DetectorSettings, load_detector
-    from crowd_nodes.evaluation.labels import read_labels
     from crowd_nodes.learning.teach import teach as write_boxes
 
-    prepare_output_file(out)
-    samples = read_labels(data)
-    boxes = write_boxes(load_detector(DetectorSettings(model=teacher, threshold=threshold)), teacher, samples, out)
-    print(f"wrote {boxes} model-labelled boxes to {out}")
+    print(write_boxes(data, out, teacher, threshold))
 
 
 def _typed(context: typer.Context, settings: Settings) -> dict[str, Any]:

@@ -28,6 +28,7 @@ class SetSettings(Settings):
     """One entry of a recipe's `sets`."""
 
     path: str = setting("", "The data set, under the data root.")
+    taught_from: str = setting("", "A set of head points. If `path` is missing, `train teach` makes it from this.")
     credit: str = setting("", "What the model's metadata calls it.")
     weight: float = setting(1.0, "Its share of the crops, against the other sets'.", 0.0, 1e6)
     min_scale: float = setting(0.6, "The least that an image is scaled by.", 0.02, 8.0)
@@ -55,6 +56,10 @@ class DataSet:
 class Recipe:
     settings: dict[str, Any] = field(default_factory=dict)
     sets: list[SetSettings] = field(default_factory=list)
+
+    def sets_unless(self, named: Sequence[Path]) -> list[SetSettings]:
+        """Data that the user names replaces a recipe's."""
+        return [SetSettings(path=str(path.absolute())) for path in named] or self.sets
 
 
 def read_recipe(name: str) -> Recipe:

@@ -12,9 +12,10 @@ from typing import Any
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.learning.checkpoint import read_checkpoint
 from crowd_nodes.learning.export import export
-from crowd_nodes.learning.recipe import DataSet, Recipe, SetSettings, load_sets, read_recipe
+from crowd_nodes.learning.recipe import DataSet, Recipe, load_sets, read_recipe
 from crowd_nodes.learning.settings import BoxTraining, MachineSettings, PointTraining, ScheduleSettings
 from crowd_nodes.learning.tasks import BoxTask, PointTask
+from crowd_nodes.learning.teach import teach
 from crowd_nodes.learning.trainer import BEST, Trainer
 
 FINE_TUNING_RATE = ScheduleSettings().learning_rate / 4
@@ -55,14 +56,7 @@ def train(request: Request, machine: MachineSettings, say: Callable[[str], None]
             {"learning_rate": FINE_TUNING_RATE, "licence": start.info.licence} | decoding | start.info.design | values
         )
     settings = settings_kind(**values)
-    entries = [SetSettings(path=str(path.absolute())) for path in request.data] or recipe.sets
-    if not entries:
-        raise InputError("no data to train on: name a labelled folder, or a recipe that lists sets")
-    sets = load_sets(entries, request.data_root, request.validation)
-    for one in sets:
-        say(f"{one.credit}: {len(one.training)} images to train on, {len(one.validation)} to validate")
-    if (people := sum(len(sample.points) for one in sets for sample in one.validation)) < FEW_PEOPLE:
-        say(f"note: only {people} people to validate on, so the scores and the threshold are rough; --val names more")
+    sets = _sets(request, recipe, say)
     task = task_kind(settings, sets)
     credited = [*(start.info.training_data if start else ()), *(one.credit for one in sets if one.training)]
     info = dataclasses.replace(task.info, training_data=list(dict.fromkeys(credited)), licence=settings.licence)
@@ -73,6 +67,21 @@ def train(request: Request, machine: MachineSettings, say: Callable[[str], None]
         model = request.out / "model.onnx"
         export(read_checkpoint(str(request.out / BEST)), model, sets if settings.int8 else (), say, settings.small)
         say(f"wrote {model}")
+
+
+def _sets(request: Request, recipe: Recipe, say: Callable[[str], None]) -> list[DataSet]:
+    entries = recipe.sets_unless(request.data)
+    if not entries:
+        raise InputError("no data to train on: name a labelled folder, or a recipe that lists sets")
+    for entry in entries:
+        if entry.taught_from and not (request.data_root / entry.path).exists():
+            say(teach(request.data_root / entry.taught_from, request.data_root / entry.path))
+    sets = load_sets(entries, request.data_root, request.validation)
+    for one in sets:
+        say(f"{one.credit}: {len(one.training)} images to train on, {len(one.validation)} to validate")
+    if (people := sum(len(sample.points) for one in sets for sample in one.validation)) < FEW_PEOPLE:
+        say(f"note: only {people} people to validate on, so the scores and the threshold are rough; --val names more")
+    return sets
 
 
 def _fingerprint(sets: Sequence[DataSet]) -> str:

@@ -8,6 +8,8 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import Settings, setting
 from crowd_nodes.inference.info import SIDE_MULTIPLE_PX
 
+TEACHER, TEACHER_THRESHOLD = "facebook/detr-resnet-50", 0.7
+
 
 @dataclass(frozen=True)
 class MachineSettings(Settings):

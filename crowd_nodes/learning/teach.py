@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +11,12 @@ from scipy.optimize import linear_sum_assignment
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
-from crowd_nodes.detection.detector import Detector
+from crowd_nodes.detection.detector import DetectorSettings, load_detector
+from crowd_nodes.evaluation.labels import read_labels
 from crowd_nodes.evaluation.labels.sample import Sample, heads_of
+from crowd_nodes.learning.settings import TEACHER, TEACHER_THRESHOLD
 from crowd_nodes.media.images import read_image
+from crowd_nodes.media.output import prepare_output_file, write_whole
 from crowd_nodes.media.progress import with_progress
 
 MAX_HEADS = 120  # DETR names 100 objects at most, and blurs people together well before that
@@ -39,8 +41,11 @@ def confirm(boxes: Array, sample: Sample) -> Sample | None:
     return Sample.of_boxes(sample.image, kept, np.vstack([guessed, np.delete(boxes, box_rows, axis=0)]))
 
 
-def teach(teacher: Detector, teacher_name: str, samples: Sequence[Sample], out: Path) -> int:
-    """Write the teacher's confirmed boxes as COCO JSON, and give their number."""
+def teach(heads: Path, out: Path, teacher_name: str = TEACHER, threshold: float = TEACHER_THRESHOLD) -> str:
+    """Write the teacher's confirmed boxes as COCO JSON, and say how many they are."""
+    prepare_output_file(out)
+    samples = read_labels(heads)
+    teacher = load_detector(DetectorSettings(model=teacher_name, threshold=threshold))
     images, labels = [], []
     usable = [sample for sample in samples if 0 < len(sample.points) <= MAX_HEADS]
     for image_id, sample in enumerate(with_progress(usable, "teaching")):
@@ -59,5 +64,5 @@ def teach(teacher: Detector, teacher_name: str, samples: Sequence[Sample], out: 
         "images": images,
         "annotations": [{"id": number, **label} for number, label in enumerate(labels, 1)],
     }
-    out.write_text(json.dumps(document), encoding="utf-8")
-    return sum(not label["iscrowd"] for label in labels)
+    write_whole(out, json.dumps(document).encode())
+    return f"wrote {sum(not label['iscrowd'] for label in labels)} model-labelled boxes to {out}"

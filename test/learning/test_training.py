@@ -4,11 +4,16 @@ import re
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
+import cv2
+import numpy as np
 import pytest
 import torch
 
 from crowd_nodes.cli.main import main
+from crowd_nodes.common.boxes import Boxes
+from crowd_nodes.learning import teach
 from crowd_nodes.learning.checkpoint import read_checkpoint
 from support.labelled import TINY, write_yolo_set
 
@@ -93,6 +98,19 @@ def test_frozen_layers_keep_their_weights_and_statistics(tmp_path, data):
     moved = {name.split(".")[0] for name in before if not torch.equal(before[name].float(), after[name])}
     assert "classifier" in moved
     assert "backbone" not in moved
+
+
+def test_a_recipe_has_its_missing_boxes_taught_once(tmp_path, data, monkeypatch, capsys):
+    def find_bars(image):
+        left, top, width, height, _ = cv2.connectedComponentsWithStats((image[..., 0] > 200).astype("uint8"))[2][1:].T
+        return Boxes.of(np.column_stack([left, top, left + width, top + height]), np.ones(len(left)))
+
+    monkeypatch.setattr(teach, "load_detector", lambda _: SimpleNamespace(detect=find_bars))
+    (tmp_path / "recipe.yaml").write_text("sets: [{path: taught.json, taught_from: bars}]")
+    options = f"--recipe {tmp_path}/recipe.yaml --data-root {tmp_path} --steps 1 --batch-size 2 --crop-px 64 --no-int8"
+    for is_first in (True, False):
+        assert main(["train", "boxes", "--out", str(tmp_path / "run"), *options.split()]) == 0
+        assert ("wrote 21 model-labelled boxes" in capsys.readouterr().out) == is_first
 
 
 def test_nothing_is_overwritten_and_bad_input_is_named(tmp_path, data, capsys):

@@ -10,11 +10,11 @@ import numpy as np
 from crowd_nodes.common.frame import Array
 from crowd_nodes.evaluation.labels import Sample
 from crowd_nodes.learning.data.crops import Window, log_uniform, seen_from_above
+from crowd_nodes.learning.data.photometry import NIGHT_LEVEL
 from crowd_nodes.learning.recipe import DataSet
 from crowd_nodes.media.images import read_image
 from crowd_nodes.media.resizing import rescale
 
-NIGHT_LEVEL = 50  # the mean of a picture
 TILE_PX = 192  # gives about as many people a megapixel as DroneCrowd has
 PERSON_PX = (10, 24)  # the long side of a box, before foreshortening
 TILES_AN_IMAGE = 3

@@ -8,6 +8,7 @@ import numpy as np
 from crowd_nodes.common.frame import Array
 from crowd_nodes.learning.data.crops import log_uniform
 
+NIGHT_LEVEL = 50  # the mean of a picture
 _LEVELS = np.linspace(0, 1, 256)[:, None]
 _LUMA = np.array([0.114, 0.587, 0.299])
 

@@ -13,13 +13,12 @@ from crowd_nodes.common.frame import Array
 from crowd_nodes.learning.data.composer import Composer
 from crowd_nodes.learning.data.crops import Mix, Window, log_uniform, seen_from_above
 from crowd_nodes.learning.data.mistakes import Aim
-from crowd_nodes.learning.data.photometry import street_light, vary_look
+from crowd_nodes.learning.data.photometry import NIGHT_LEVEL, street_light, vary_look
 from crowd_nodes.learning.recipe import DataSet
 
 AROUND_A_PERSON = 0.72
 AT_NIGHT = 0.14
 LEAST_PERSON_PX = 14
-DARK = 50
 DENSITY_BETA = 0.1  # equation 1
 DENSITY_NEIGHBOURS = 3
 DENSITY_SIGMA_PX = (2.0, 12.0)  # the least is half a cell of the finest map; the most serves people who stand alone
@@ -48,7 +47,7 @@ class PointCrops:
     def _aim(self, random: np.random.Generator) -> Aim:
         around_a_person = random.random() < AROUND_A_PERSON
         row = self._mix.pick(random, around_a_person)
-        if not around_a_person and self._mix.pixels(self._mix.images[row][0])[::32, ::32].mean() < DARK:
+        if not around_a_person and self._mix.pixels(self._mix.images[row][0])[::32, ::32].mean() < NIGHT_LEVEL:
             row = self._mix.pick(random, around_a_person)  # black teaches little
         sample, how = self._mix.images[row]
         scale = log_uniform(random, how.min_scale, how.max_scale)
@@ -79,7 +78,7 @@ class PointCrops:
         for corners in window.corners(sample.ignored):
             cv2.fillConvexPoly(known, corners.round().astype(np.int32), (0,))
         inside = np.asarray(((points >= 0) & (points < size)).all(axis=1))
-        light = street_light if random.random() < AT_NIGHT and image[::8, ::8].mean() > 1.5 * DARK else vary_look
+        light = street_light if random.random() < AT_NIGHT and image[::8, ::8].mean() > 1.5 * NIGHT_LEVEL else vary_look
         return PointCrop(light(image, random), points[inside], known, density_map(points, inside, size), origin)
 
 

@@ -16,6 +16,7 @@ sets:
     skip: '[05]\.jpg'  # numbers that divide by 5 are for testing
     validate: '[0248]1\.jpg'
   - path: shanghaitech_b_boxes.json
+    taught_from: ShanghaiTech/part_B_final/train_data
     credit: ShanghaiTech B (Zhang et al.), boxes model-labelled by DETR
     weight: 19
     min_scale: 0.6
