@@ -12,8 +12,10 @@ from crowd_nodes.crowd.sparseness import Sparseness
 from crowd_nodes.evaluation.labels import Sample
 from crowd_nodes.evaluation.point_metrics import PointScore, score_points
 
-# A frame that looks empty gets the threshold at which the validation images, clutter and all, give no more.
-FALSE_A_MEGAPIXEL = 1.0
+# A frame that looks empty gets the threshold at which the validation images, clutter and all, give no more:
+# half a false point in a 1080p frame.
+FALSE_A_MEGAPIXEL = 0.25
+LEAST_CROWD = 300  # people, in the crowded images together, for those to set the threshold
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,26 +25,27 @@ class HeldOut:
     megapixels: float
 
 
-def _score(frames: Sequence[HeldOut]) -> PointScore:
+def score_held_out(frames: Sequence[HeldOut]) -> PointScore:
     return score_points([one.points for one in frames], [one.sample for one in frames], 1.0)
 
 
-def choose_threshold(frames: Sequence[HeldOut], crowd_density: float) -> tuple[float, Sparseness | None]:
+def choose_threshold(
+    frames: Sequence[HeldOut], crowd_density: float, mosaics: Sequence[HeldOut] = ()
+) -> tuple[float, Sparseness | None]:
     """The score at which the model counts as many people as there are, in crowds of this many a megapixel."""
     sparse = [one for one in frames if len(one.sample.points) < crowd_density * one.megapixels]
-    crowded = [one for one in frames if len(one.sample.points) >= crowd_density * one.megapixels]
-    few = _score(sparse) if sparse else None
+    crowded = [one for one in (*frames, *mosaics) if len(one.sample.points) >= crowd_density * one.megapixels]
+    few = score_held_out(sparse) if sparse else None
     if few is None or not few.people or not len(few.curve.score):
-        whole = _score(frames)
+        whole = score_held_out(frames)
         return whole.curve.unbiased_threshold(whole.people), None
     megapixels = sum(one.megapixels for one in sparse)
     density, strong = few.people / megapixels, few.curve.unbiased_threshold(few.people)
-    # The same people, standing closer, would leave less empty ground to give false points.
-    threshold = few.curve.unbiased_threshold(few.people, density / crowd_density)
-    if crowded:
-        many = _score(crowded)
-        own = many.curve.unbiased_threshold(many.people)
-        threshold = (few.people * threshold + many.people * own) / (few.people + many.people)
+    if sum(len(one.sample.points) for one in crowded) >= LEAST_CROWD:
+        many = score_held_out(crowded)
+        threshold = many.curve.unbiased_threshold(many.people)
+    else:  # the same people, standing closer, would leave less empty ground to give false points
+        threshold = few.curve.unbiased_threshold(few.people, density / crowd_density)
     if threshold >= strong:
         return threshold, None
     strong_in_crowd = density + (crowd_density - density) * few.curve.at(strong)[1] / 100

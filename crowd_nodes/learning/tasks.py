@@ -12,10 +12,12 @@ from typing import Any, Protocol
 import numpy as np
 from torch import Tensor
 
+from crowd_nodes.common.frame import Array
 from crowd_nodes.common.settings import Settings
 from crowd_nodes.crowd.localizer import Localizer, LocalizerSettings
 from crowd_nodes.detection.own_yolo import OwnYolo
 from crowd_nodes.evaluation import box_metrics, point_metrics
+from crowd_nodes.evaluation.labels import Sample
 from crowd_nodes.inference.engine import EngineSettings, Model
 from crowd_nodes.inference.info import ModelInfo
 from crowd_nodes.learning.box_loss import box_loss
@@ -25,7 +27,7 @@ from crowd_nodes.learning.data.mistakes import Aim
 from crowd_nodes.learning.data.point_crops import PointCrop, PointCrops
 from crowd_nodes.learning.pdnet import POINT_STRIDE
 from crowd_nodes.learning.point_loss import false_points, point_loss
-from crowd_nodes.learning.point_threshold import HeldOut, choose_threshold
+from crowd_nodes.learning.point_threshold import HeldOut, choose_threshold, score_held_out
 from crowd_nodes.learning.recipe import DataSet
 from crowd_nodes.learning.settings import BoxTraining, PdnetDesign, PointTraining, YoloDesign
 
@@ -81,18 +83,18 @@ class PointTask:
 
     def validate(self, model: Model) -> Validation:
         localizer, floor = Localizer(LocalizerSettings(), model), point_metrics.SCORE_FLOOR
-        frames = [
-            HeldOut(localizer.locate(image, floor).points, sample, image.shape[0] * image.shape[1] / 1e6)
-            for image, sample in whole_images(self._sets)
-        ]
-        threshold, sparseness = choose_threshold(frames, self._settings.crowd_density)
+
+        def held_out(image: Array, sample: Sample) -> HeldOut:
+            return HeldOut(localizer.locate(image, floor).points, sample, image.shape[0] * image.shape[1] / 1e6)
+
+        frames, crowds = [held_out(*one) for one in whole_images(self._sets)], defaultdict(list)
+        for light, image, sample in crowd_images(self._sets):
+            crowds[light].append(held_out(image, sample))
+        threshold, sparseness = choose_threshold(frames, self._settings.crowd_density, crowds.get("day", ()))
         counted = [sparseness.apply(one.points, one.megapixels) if sparseness else one.points for one in frames]
         figures = point_metrics.score_points(counted, [one.sample for one in frames], threshold).summary()
-        crowds = defaultdict(list)
-        for light, image, sample in crowd_images(self._sets):
-            crowds[light].append(point_metrics.match_points(localizer.locate(image, floor).points, sample))
-        for light, matches in crowds.items():
-            figures[f"crowd L-mAP, {light}"] = point_metrics.pool_matches(matches, threshold).summary()["L-mAP"]
+        for light, mosaics in crowds.items():
+            figures[f"crowd L-mAP, {light}"] = score_held_out(mosaics).summary()["L-mAP"]
         merit = (figures["L-mAP"] + figures.get("crowd L-mAP, day", figures["L-mAP"])) / 2
         return Validation(merit, threshold, figures, dataclasses.asdict(sparseness) if sparseness else {})
 
