@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,16 @@ def test_sparse_validation_images_give_a_model_that_counts_crowds_too_and_less_c
     assert mean_count(crowded, threshold, rule) == pytest.approx(100, rel=0.12)
     assert mean_count(sparse, threshold, rule) == pytest.approx(10, rel=0.15)
     assert mean_count(empty, threshold, rule) < 0.75 * mean_count(empty, *plain)
+
+
+def test_crowd_mosaics_set_the_threshold_of_crowds_and_not_that_of_sparse_images():
+    random = np.random.default_rng(0)
+    sparse = frames(10, 60, random)
+    faint = [replace(one, points=Points.of(one.points.xy, 0.7 * one.points.score)) for one in frames(100, 5, random)]
+    threshold, rule = choose_threshold(sparse, 60, faint)
+    assert mean_count(faint, threshold, None) == pytest.approx(100, abs=0.5)
+    assert rule.strong_score == choose_threshold(sparse, 60)[1].strong_score
+    assert choose_threshold(sparse, 0, faint) == choose_threshold(sparse, 0)
 
 
 def test_images_that_are_crowded_already_need_no_rule():

@@ -17,7 +17,6 @@ from crowd_nodes.learning import teach
 from crowd_nodes.learning.checkpoint import read_checkpoint
 from support.labelled import TINY, write_yolo_set
 
-ONE_THREAD = {**os.environ, "OMP_NUM_THREADS": "1"}
 COMMAND = [sys.executable, "-m", "crowd_nodes.cli"]
 
 
@@ -49,14 +48,14 @@ def test_pdnet_learns_keeps_its_best_and_stores_the_validated_threshold(tmp_path
 
 def test_a_killed_run_resumes_to_the_weights_of_a_whole_one(tmp_path, data):
     options = [*TINY, "--steps", 30, "--validate-every", 3]
-    killed = subprocess.Popen([*COMMAND, *train("points", data, tmp_path / "killed", *options)], env=ONE_THREAD)
+    killed = subprocess.Popen([*COMMAND, *train("points", data, tmp_path / "killed", *options)])
     while not (tmp_path / "killed/last.safetensors").exists() and killed.poll() is None:
         time.sleep(0.01)
     killed.kill()
     killed.wait()
     assert read_checkpoint(str(tmp_path / "killed/last.safetensors")).progress["step"] < 30
     for name in ("killed", "whole"):
-        subprocess.run([*COMMAND, *train("points", data, tmp_path / name, *options)], env=ONE_THREAD, check=True)
+        subprocess.run([*COMMAND, *train("points", data, tmp_path / name, *options)], check=True)
     resumed, whole = (
         read_checkpoint(str(tmp_path / name / "last.safetensors")).weights for name in ("killed", "whole")
     )
@@ -68,7 +67,7 @@ def test_two_processes_share_one_run(tmp_path, data):
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", "--master-addr", "127.0.0.1"]
     port = ["--master-port", str(20000 + os.getpid() % 10000)]
     arguments = [*launcher, *port, *COMMAND[1:], *train("points", data, tmp_path / "two", *options)]
-    subprocess.run(arguments, env={**ONE_THREAD, "GLOO_SOCKET_IFNAME": "lo"}, check=True, timeout=300)
+    subprocess.run(arguments, env={**os.environ, "GLOO_SOCKET_IFNAME": "lo"}, check=True, timeout=300)
     assert main(train("points", data, tmp_path / "one", *options)) == 0
     two, one = log(tmp_path / "two"), log(tmp_path / "one")
     assert [entry["step"] for entry in two] == [1, 2]
