@@ -66,7 +66,7 @@ class Localizer:
         points = Points.of(np.clip(candidates[:, :2], 0, (width - 1, height - 1)), candidates[:, 2])
         points = merge_duplicates(points, self._radius_px, self._soft)
         if self._sparseness:
-            points = self._sparseness.apply(points, width * height / 1e6)
+            points = self._sparseness.apply(points, width * height / 1e6, float(density.sum()))
         return Localization(points[points.score >= floor], density)
 
     def _run_tile(self, image: Array, rows: slice, columns: slice, floor: float, density: Array) -> Array:

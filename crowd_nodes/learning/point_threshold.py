@@ -23,6 +23,7 @@ class HeldOut:
     points: Points
     sample: Sample
     megapixels: float
+    mapped_people: float = 0.0
 
 
 def score_held_out(frames: Sequence[HeldOut]) -> PointScore:

@@ -85,13 +85,20 @@ class PointTask:
         localizer, floor = Localizer(LocalizerSettings(), model), point_metrics.SCORE_FLOOR
 
         def held_out(image: Array, sample: Sample) -> HeldOut:
-            return HeldOut(localizer.locate(image, floor).points, sample, image.shape[0] * image.shape[1] / 1e6)
+            found = localizer.locate(image, floor)
+            return HeldOut(found.points, sample, image.shape[0] * image.shape[1] / 1e6, float(found.density.sum()))
 
         frames, crowds = [held_out(*one) for one in whole_images(self._sets)], defaultdict(list)
         for light, image, sample in crowd_images(self._sets):
             crowds[light].append(held_out(image, sample))
         threshold, sparseness = choose_threshold(frames, self._settings.crowd_density, crowds.get("day", ()))
-        counted = [sparseness.apply(one.points, one.megapixels) if sparseness else one.points for one in frames]
+        if sparseness and self._settings.density_branch and self._settings.count_weight:
+            # In the night mosaics, the map sums to under half of the crowd.
+            sparseness = dataclasses.replace(sparseness, mapped_density=self._settings.crowd_density / 2)
+        counted = [
+            sparseness.apply(one.points, one.megapixels, one.mapped_people) if sparseness else one.points
+            for one in frames
+        ]
         figures = point_metrics.score_points(counted, [one.sample for one in frames], threshold).summary()
         for light, mosaics in crowds.items():
             figures[f"crowd L-mAP, {light}"] = score_held_out(mosaics).summary()["L-mAP"]

@@ -19,5 +19,14 @@ def test_a_frame_that_looks_empty_is_the_strictest(strong, gain):
     assert Sparseness.of(RULE | {"empty_gain": 0.3}).apply(points, 2).score[-1] == pytest.approx(0.5 * gain)
 
 
+@pytest.mark.parametrize(("mapped_people", "gain"), [(0, 0.5), (30, 0.5), (45, 0.75), (60, 1), (900, 1)])
+def test_a_faint_crowd_that_the_density_map_sees_is_not_taken_for_clutter(mapped_people, gain):
+    points = Points.of(np.zeros((100, 2)), [0.4] * 100)
+    assert Sparseness.of(RULE | {"mapped_density": 30}).apply(points, 2, mapped_people).score == pytest.approx(
+        0.4 * gain
+    )
+    assert Sparseness.of(RULE).apply(points, 2, mapped_people).score == pytest.approx(0.2)
+
+
 def test_a_model_without_the_rule_has_none():
     assert Sparseness.of({"spacing_px": 4, "merge_radius_px": 4}) is None
