@@ -11,15 +11,8 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/.core
 	$(BIN)/crowd-nodes demo
 
-# In one process, Python has crashed in test/media after the tests of the engines and of training. The cause is not known.
 test: .venv/.dev
-ifdef TESTS
 	$(BIN)/pytest $(TESTS)
-else
-	$(BIN)/pytest --ignore=test/media --ignore=test/ros --ignore=test/stereo
-	$(BIN)/pytest test/media
-	$(BIN)/pytest test/ros test/stereo
-endif
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

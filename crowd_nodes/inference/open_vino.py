@@ -43,6 +43,9 @@ def _import_quietly() -> Any:
 
 openvino = _import_quietly()
 _passes, ops = (importlib.import_module(f"openvino.{name}") for name in ("passes", "opset13"))
+# Each core swaps in a signal stack of its own, and puts the last one back when it is freed. Two that are freed in the
+# wrong order leave a stack that is gone, and the next signal, even Ctrl-C, kills the process.
+_CORE = openvino.Core()
 
 
 class OpenVino:
@@ -82,7 +85,7 @@ class OpenVino:
 
 
 def compile_graph(graph: Any, threads: int) -> Any:
-    compiled = openvino.Core().compile_model(graph, "CPU", _PROPERTIES | {"INFERENCE_NUM_THREADS": threads})
+    compiled = _CORE.compile_model(graph, "CPU", _PROPERTIES | {"INFERENCE_NUM_THREADS": threads})
     return compiled.create_infer_request()
 
 

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import onnx
 import pytest
@@ -44,3 +46,22 @@ def test_a_model_of_another_kind(tmp_path, change, cause):
 def test_a_missing_engine_is_refused_and_not_replaced(tmp_path):
     with pytest.raises(InputError, match="onnxruntime-gpu"):
         Localizer(LocalizerSettings(model=write_dot_model(tmp_path / "m.onnx"), engine="cuda"))
+
+
+def test_a_signal_is_handled_after_models_were_freed_in_the_order_of_their_making(tmp_path):
+    """As happens when a node is given another model, and later Ctrl-C."""
+    script = f"""
+import gc, signal, numpy
+from crowd_nodes.inference.engine import EngineSettings, Session
+from pathlib import Path
+sessions = [Session(Path({write_dot_model(tmp_path / "dots.onnx")!r}), EngineSettings(engine="openvino")) for _ in "ab"]
+for session in sessions:
+    session.run(numpy.zeros((1, 32, 32, 3), numpy.uint8))
+del session, sessions[0]
+del sessions
+gc.collect()
+signal.signal(signal.SIGINT, lambda *_: print("handled"))
+signal.raise_signal(signal.SIGINT)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout) == (0, "handled\n")
