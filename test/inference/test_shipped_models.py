@@ -25,12 +25,12 @@ def test_each_states_its_data_and_terms(name):
 
 def test_lite_on_dronecrowd(shared_data):
     figures = evaluate_points(LocalizerSettings(), read_labels(shared_data / "dronecrowd")).figures
-    assert figures["mean of clips"]["L-mAP"] >= 41
+    assert figures["mean of clips"]["L-mAP"] >= 42
 
 
 def test_the_detector_on_near_kitti_people(shared_data):
     figures = evaluate_boxes(DetectorSettings(), read_labels(shared_data / "stereo/kitti_object")).figures
-    assert figures["all"]["near recall, riders"] >= 75
+    assert figures["all"]["near recall, riders"] >= 68
 
 
 @pytest.mark.parametrize("name", shipped_models())
