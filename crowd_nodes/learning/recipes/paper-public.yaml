@@ -9,15 +9,15 @@ settings:
   crop_px: 192
   learning_rate: 0.0015
   backbone_rate: 0.3
-  steps: 1560
-  validate_every: 780
+  steps: 3760
+  validate_every: 940
   small: true
   crowd_density: 62  # that of eleven DroneCrowd training clips: 129 people a 1080p frame
   licence: research and other non-commercial use only, as its training data is
 sets:
   - path: aerial/visdrone
     credit: VisDrone (Zhu et al.)
-    weight: 35
+    weight: 29
     min_scale: 0.33
     max_scale: 1.3
     overhead: 0.7
@@ -27,7 +27,7 @@ sets:
     validate_scale: 0.7
   - path: aerial/manipal
     credit: Manipal-UAV (Akshatha et al.)
-    weight: 11
+    weight: 7
     min_scale: 0.4
     max_scale: 1.3
     overhead: 0.7
@@ -36,7 +36,7 @@ sets:
     validate_scale: 0.8
   - path: aerial/unicamp
     credit: Unicamp-UAV (Simoes et al.)
-    weight: 7
+    weight: 4
     min_scale: 0.3
     max_scale: 1.2
     overhead: 0.7
@@ -45,10 +45,10 @@ sets:
     validate_scale: 0.6
   - path: ShanghaiTech/part_B_final/train_data
     credit: ShanghaiTech B (Zhang et al.)
-    weight: 36
-    min_scale: 0.45
+    weight: 52
+    min_scale: 0.6
     max_scale: 1.2
-    overhead: 0.3
+    overhead: 0.15
     validate: ^IMG_39\d\.
   - path: HIT-UAV/normal_xml
     credit: HIT-UAV (Suo et al.)
@@ -60,7 +60,7 @@ sets:
     skip: ^0_1[23]0_  # two flying heights by day, kept for counting false points
   - path: VOCdevkit/VOC2007
     credit: Pascal VOC 2007 (Everingham et al.), as background
-    weight: 7
+    weight: 4
     min_scale: 0.5
     max_scale: 1.2
     overhead: 0.5
