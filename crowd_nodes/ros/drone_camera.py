@@ -131,7 +131,11 @@ class DroneCamera(ProcessingNode[DroneCameraSettings]):
 
     def _is_every_frame_wanted(self) -> bool:
         """JPEG may cross a radio link, whose delays would leave the localizer idle."""
-        if self.common.lossless or (self._jpeg and self.wanted(self._jpeg)):
+        if (
+            self.common.lossless
+            or (self.playback and self.playback.in_step)
+            or (self._jpeg and self.wanted(self._jpeg))
+        ):
             return True
         return not self.diagnostics.all_readers_drop(publisher.topic_name for publisher in self.outputs)
 

@@ -66,7 +66,7 @@ class Playback(Generic[Item]):
         self.is_sequence = all(source.is_sequence for source in sources)
         self._is_live = any(source.is_live for source in sources)
         is_footage = self.is_sequence and not any(source.is_bag for source in sources)
-        self._in_step = not self._is_live and (node.common.lossless or not is_footage)
+        self.in_step = not self._is_live and (node.common.lossless or not is_footage)
         self._stopping = threading.Event()
         self._answered = {topic: threading.Event() for topic in self._results}
         self._thread: threading.Thread | None = None
@@ -79,7 +79,7 @@ class Playback(Generic[Item]):
         self.failure = None
         for source in self._sources:
             source.closed = False
-        if self._in_step:
+        if self.in_step:
             self._subscriptions = [self._listen(topic) for topic in self._results]
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -171,6 +171,6 @@ class Playback(Generic[Item]):
         self._node.processed += 1
         deadline_s = time.monotonic() + _RESULT_PATIENCE_S
         for topic, answered in self._answered.items():
-            while self._in_step and self._node.count_publishers(topic) and time.monotonic() < deadline_s:
+            while self.in_step and self._node.count_publishers(topic) and time.monotonic() < deadline_s:
                 if answered.wait(_POLL_S) or self._stopping.is_set():
                     break

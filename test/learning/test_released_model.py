@@ -1,4 +1,4 @@
-"""A file that release 0.1.0 wrote, in format version 1. It is that release's `lite`, with that model's terms."""
+"""Files that earlier releases wrote, in format version 1. Each is that release's `lite`, with that model's terms."""
 
 from pathlib import Path
 
@@ -24,3 +24,10 @@ def test_it_gives_the_points_that_its_release_gave(engine):
     points = localizer.locate(next(iter(open_source(PLAZA_CLIP))).image).points[:3]
     np.testing.assert_allclose(points.xy, [(267.11, 226.18), (512.52, 161.94), (759.34, 372.75)], atol=0.1)
     np.testing.assert_allclose(points.score, [0.6945, 0.6225, 0.5299], atol=0.005)
+
+
+def test_a_calibrated_file_gives_the_points_that_its_release_gave():
+    localizer = Localizer(LocalizerSettings(model=MODEL.replace("lite-0.1.0", "lite-0.2.0"), precision="int8"))
+    points = localizer.locate(next(iter(open_source(PLAZA_CLIP))).image).points[:3]
+    np.testing.assert_allclose(points.xy, [(267.21, 226.09), (512.40, 161.96), (759.12, 372.60)], atol=0.3)
+    np.testing.assert_allclose(points.score, [0.6739, 0.6007, 0.5239], atol=0.02)

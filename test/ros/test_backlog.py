@@ -1,6 +1,7 @@
 import pytest
 from sensor_msgs.msg import CameraInfo
 
+from crowd_nodes.media.images import write_image
 from crowd_nodes.msg import CrowdPoints
 from crowd_nodes.ros.backlog import Backlog
 from crowd_nodes.ros.crowd_localizer import CrowdLocalizer
@@ -73,3 +74,13 @@ def test_the_last_frame_is_sent_though_it_came_early(tmp_path, dot_model):
         camera, points = graph.nodes["drone_camera"], probe.collect(CrowdPoints, "crowd/points")
         camera._backlog.is_too_early, camera._is_every_frame_wanted = (lambda _: True), (lambda: False)
         wait_for(lambda: points and points[-1].count == 2, "the last frame's answer")
+
+
+def test_stills_are_never_held_back_as_each_waits_for_its_answer(tmp_path, dot_model):
+    for index in range(3):
+        write_image(tmp_path / f"{index}.png", dot_scene(dots=[(22 + 40 * place, 30) for place in range(index + 1)]))
+    with probed([DroneCamera, CrowdLocalizer], source=str(tmp_path), model=dot_model, rate=0) as (graph, probe):
+        points, camera = probe.collect(CrowdPoints, "crowd/points"), graph.nodes["drone_camera"]
+        camera._backlog.is_too_early = lambda _: True
+        wait_for(lambda: len(points) == 3, "three answers")
+        assert ([each.count for each in points], camera.dropped) == ([1, 2, 3], 0)
