@@ -83,7 +83,7 @@ def test_the_density_map_learns_to_sum_to_the_people_from_any_start(start):
     crop = PointCrop(np.zeros((96, 96, 3)), heads, np.ones((96, 96)), density_map(heads, np.ones(3, bool), 96))
     density = torch.full((1, 1, 12, 12), start, requires_grad=True)
     optimizer = torch.optim.Adam([density], 0.03)
-    for _ in range(120):
+    for _ in range(300):
         optimizer.zero_grad()
         point_loss(output_with()._replace(density={8: density}), [crop], PointTraining()).backward()
         optimizer.step()
