@@ -37,7 +37,7 @@ else()
 
   install_executable(crowd-nodes crowd_nodes.cli.main bin)
   foreach(node drone_camera crowd_localizer crowd_mapper stereo_capture person_detector stereo_verifier)
-    install_executable(${node} crowd_nodes.ros.${node} lib/${PROJECT_NAME})
+    install_executable(${node} crowd_nodes.ros.nodes.${node} lib/${PROJECT_NAME})
   endforeach()
 endif()
 

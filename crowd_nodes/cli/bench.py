@@ -11,15 +11,15 @@ from typing import Annotated
 
 import typer
 
+from crowd_nodes.bench import ground, networks, peer, uav
+from crowd_nodes.bench.comparison import CAMERA_FPS, DETECTOR, LIVE, LOCALIZER, compare
+from crowd_nodes.bench.timing import Figures, apart
 from crowd_nodes.cli.options import with_settings
+from crowd_nodes.common.output import prepare_output_file
 from crowd_nodes.crowd.pipeline import CrowdSettings
-from crowd_nodes.evaluation.bench import ground, networks, peer, uav
-from crowd_nodes.evaluation.bench.comparison import CAMERA_FPS, DETECTOR, LIVE, LOCALIZER, compare
-from crowd_nodes.evaluation.bench.timing import Figures, apart
-from crowd_nodes.evaluation.report.against_labels import write_scores
-from crowd_nodes.evaluation.simulator.showcase import write_showcase
+from crowd_nodes.datasets.simulator.showcase import write_showcase
+from crowd_nodes.evaluation.score_report import write_scores
 from crowd_nodes.inference.catalog import shipped_models
-from crowd_nodes.media.output import prepare_output_file
 from crowd_nodes.samples import PLAZA_CLIP
 from crowd_nodes.stereo.pipeline import StereoSettings
 
@@ -66,7 +66,7 @@ def command(
     for section, figures in timed.items():
         show(section, figures)
     if paper and _has("torch", "timm"):
-        from crowd_nodes.learning.reference import time_paper_networks
+        from crowd_nodes.learning.networks.reference import time_paper_networks
 
         show("eager torch", apart(time_paper_networks, crowd.threads))
     show("ratios", compare(results))
@@ -80,7 +80,7 @@ def _time_bundled_clip(
     clip = str(uav.write_enlarged_clip(folder / "1080p.mp4", uav.FULL_HD, frames))
     network_fps = 1000 / show("uav 1080p", apart(uav.time_file, clip, crowd, frames))["network, ms"]
     if _has("rclpy", "crowd_nodes.msg"):
-        from crowd_nodes.ros.frame_rate import time_live_graph
+        from crowd_nodes.ros.tools.frame_rate import time_live_graph
 
         # Frames that are dropped cost time too, as they are decoded.
         for section, camera_fps in zip(LIVE, (network_fps, CAMERA_FPS), strict=True):

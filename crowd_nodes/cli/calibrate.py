@@ -17,15 +17,15 @@ def command(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the calibration that --out holds.")] = False,
 ) -> None:
     """Calibrate a stereo rig from chessboard pairs, and say over which range it can verify people."""
+    from crowd_nodes.calibration.ros_yaml import write_ros_yaml
     from crowd_nodes.common.errors import InputError
-    from crowd_nodes.evaluation.verify_output import range_text
-    from crowd_nodes.media.output import prepare_output
-    from crowd_nodes.media.progress import with_progress
-    from crowd_nodes.stereo.calibration.chessboard import Board
-    from crowd_nodes.stereo.calibration.ros_yaml import write_ros_yaml
-    from crowd_nodes.stereo.calibration.zhang import calibrate
-    from crowd_nodes.stereo.rectification import Rectifier
-    from crowd_nodes.stereo.sources import PairingSettings, open_pairs
+    from crowd_nodes.common.output import prepare_output
+    from crowd_nodes.common.progress import with_progress
+    from crowd_nodes.results.verify.output import range_text
+    from crowd_nodes.stereo.calibrate.chessboard import Board
+    from crowd_nodes.stereo.calibrate.zhang import calibrate
+    from crowd_nodes.stereo.pairs.rectification import Rectifier
+    from crowd_nodes.stereo.pairs.sources import PairingSettings, open_pairs
 
     chessboard = Board.parse(board, square)
     with open_pairs(left, right, PairingSettings()) as source:

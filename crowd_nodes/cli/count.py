@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from crowd_nodes.cli.options import with_settings
-from crowd_nodes.crowd.mapping import MapperSettings
+from crowd_nodes.crowd.mapping.mapper import MapperSettings
+from crowd_nodes.crowd.mapping.recorded_view import RecordedView, RecordingSettings
 from crowd_nodes.crowd.pipeline import CrowdSettings
-from crowd_nodes.crowd.recorded_view import RecordedView, RecordingSettings
 
 
 @with_settings
@@ -27,10 +27,10 @@ def command(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the results in that folder.")] = False,
 ) -> None:
     """Put a point on every person; count, track and map them."""
-    from crowd_nodes.evaluation.counting import CountRun
-    from crowd_nodes.media.output import prepare_output
+    from crowd_nodes.calibration.files import read_camera
+    from crowd_nodes.common.output import prepare_output
     from crowd_nodes.media.sources import open_source
-    from crowd_nodes.stereo.calibration.files import read_camera
+    from crowd_nodes.results.count.output import CountRun
 
     with open_source(source, math.nan if fps is None else fps) as frames:
         view = RecordedView(recording, source, frames, read_camera(calib) if calib else None)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from crowd_nodes.cli.run import require_ros
-from crowd_nodes.media.output import prepare_output
+from crowd_nodes.common.output import prepare_output
 
 
 def command(
@@ -18,7 +18,7 @@ def command(
 ) -> None:
     """Run both graphs live on the bundled samples, with no network, and leave annotated videos."""
     require_ros()
-    from crowd_nodes.ros.demo import run_demo
+    from crowd_nodes.ros.tools.demo import run_demo
 
     fresh = (folder for number in itertools.count(1) if not (folder := Path("out", f"demo-{number}")).exists())
     run_demo(prepare_output(out or next(fresh), overwrite), typer.echo)

@@ -10,7 +10,7 @@ import typer
 
 from crowd_nodes.cli.train import TRAIN_MODULES
 from crowd_nodes.common.errors import InputError, require_extra
-from crowd_nodes.media.output import prepare_output_file
+from crowd_nodes.common.output import prepare_output_file
 
 
 def command(
@@ -27,7 +27,7 @@ def command(
     """Write a checkpoint as an ONNX model that takes images of any size. With training data, it also runs in INT8."""
     require_extra("train", *TRAIN_MODULES)
     from crowd_nodes.learning.checkpoint import read_checkpoint
-    from crowd_nodes.learning.export import export
+    from crowd_nodes.learning.export.onnx_file import export
     from crowd_nodes.learning.recipe import Recipe, load_sets, read_recipe
 
     if out.suffix.lower() != ".onnx":

@@ -56,8 +56,8 @@ def _run(
     list_parameters: Annotated[bool, typer.Option("--list", help="Describe the nodes' parameters.")] = False,
 ) -> None:
     require_ros()
-    from crowd_nodes.ros.graphs import plan_of
-    from crowd_nodes.ros.live import parameter_lines, run_graph
+    from crowd_nodes.ros.runtime.graphs import plan_of
+    from crowd_nodes.ros.runtime.live import parameter_lines, run_graph
 
     plan = plan_of(str(context.info_name))
     if list_parameters:

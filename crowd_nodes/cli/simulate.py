@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
+from crowd_nodes.calibration.rig import RectifiedRig
 from crowd_nodes.cli.options import with_settings
 from crowd_nodes.cli.verify import MoreCalib, calibration_files
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import Settings, setting
-from crowd_nodes.evaluation.simulator.scenes import SceneSettings
-from crowd_nodes.stereo.rig import RectifiedRig
+from crowd_nodes.datasets.simulator.scenes import SceneSettings
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,12 @@ def command(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the scenes that --out holds.")] = False,
 ) -> None:
     """Render people, posters and cut-outs as a stereo rig would see them, with labels."""
-    from crowd_nodes.evaluation.simulator.folder import write_pairs
-    from crowd_nodes.evaluation.simulator.scenes import count_pairs, render_scenes
-    from crowd_nodes.media.output import prepare_output
-    from crowd_nodes.media.progress import with_progress
-    from crowd_nodes.stereo.calibration.files import read_calibration
-    from crowd_nodes.stereo.rectification import rectified_rig
+    from crowd_nodes.calibration.files import read_calibration
+    from crowd_nodes.common.output import prepare_output
+    from crowd_nodes.common.progress import with_progress
+    from crowd_nodes.datasets.simulator.folder import write_pairs
+    from crowd_nodes.datasets.simulator.scenes import count_pairs, render_scenes
+    from crowd_nodes.stereo.pairs.rectification import rectified_rig
     from crowd_nodes.stereo.verifier import usable_range_m
 
     files = calibration_files(calib, more_calib)

@@ -16,8 +16,8 @@ def command(
 ) -> None:
     """Overfeed a graph for long, and fail if its memory or its latency grows by more than a tenth."""
     require_ros()
-    from crowd_nodes.ros.graphs import plan_of
-    from crowd_nodes.ros.soak import soak
+    from crowd_nodes.ros.runtime.graphs import plan_of
+    from crowd_nodes.ros.tools.soak import soak
 
     if failures := soak(plan_of(graph), minutes, feed_fps, typer.echo):
         typer.echo(f"failed: {'; '.join(failures)}", err=True)

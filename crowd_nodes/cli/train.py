@@ -40,7 +40,7 @@ def _add_training(task: str, kind: type[Settings], summary: str) -> None:
         data_root: DataRoot = Path(),
     ) -> None:
         require_extra("train", *TRAIN_MODULES)
-        from crowd_nodes.learning import run
+        from crowd_nodes.learning.training import run
 
         request = run.Request(task, out, data or (), val or (), recipe, data_root, init, _typed(context, settings))
         run.train(request, machine, lambda line: print(line, flush=True))
@@ -61,7 +61,7 @@ def teach(
     threshold: Annotated[float, typer.Option(help="The teacher's least score.")] = TEACHER_THRESHOLD,
 ) -> None:
     """Have a large detector turn head points into boxes that `train boxes` can learn."""
-    from crowd_nodes.learning.teach import teach as write_boxes
+    from crowd_nodes.learning.data.pseudo_labels import teach as write_boxes
 
     print(write_boxes(data, out, teacher, threshold))
 

@@ -9,7 +9,7 @@ from crowd_nodes.cli.labelled_pairs import Calib, Labels, Left, Right
 from crowd_nodes.cli.options import with_settings
 from crowd_nodes.cli.verify import MoreCalib, calibration_files
 from crowd_nodes.common.errors import require_extra
-from crowd_nodes.stereo.rectification import RectificationSettings
+from crowd_nodes.stereo.pairs.rectification import RectificationSettings
 
 
 @with_settings
@@ -25,10 +25,10 @@ def command(
 ) -> None:
     """Refit the paper's SVM to labelled pairs of your rig, sweeping the RANSAC threshold from 0.07 to 0.17 m."""
     require_extra("train", "sklearn")
-    from crowd_nodes.evaluation.stereo.pairs import LabelledPairs
+    from crowd_nodes.common.output import prepare_output
+    from crowd_nodes.common.progress import with_progress
+    from crowd_nodes.datasets.stereo.pairs import LabelledPairs
     from crowd_nodes.evaluation.stereo.refit import best_fit, measure_features, sweep_thresholds
-    from crowd_nodes.media.output import prepare_output
-    from crowd_nodes.media.progress import with_progress
 
     pairs = LabelledPairs(labels, left, right, calibration_files(calib, more_calib), settings)
     path = prepare_output(out, overwrite) / "svm.json"

@@ -46,12 +46,12 @@ def command(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the results that --out holds.")] = False,
 ) -> None:
     """Find the people in stereo footage, and tell the real ones from posters and cut-outs."""
-    from crowd_nodes.evaluation.verify_output import VerifyOutput, cloud_files
-    from crowd_nodes.media.output import prepare_output
-    from crowd_nodes.media.progress import with_progress
+    from crowd_nodes.common.output import prepare_output
+    from crowd_nodes.common.progress import with_progress
+    from crowd_nodes.results.verify.output import VerifyOutput, cloud_files
+    from crowd_nodes.results.verify.ply import require_viewer, view_clouds
+    from crowd_nodes.stereo.pairs.sources import open_pairs
     from crowd_nodes.stereo.pipeline import StereoPipeline, rectifiers_for
-    from crowd_nodes.stereo.ply import require_viewer, view_clouds
-    from crowd_nodes.stereo.sources import open_pairs
 
     if view:
         require_viewer()

@@ -9,10 +9,10 @@ import numpy as np
 from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.common.points import Points
 from crowd_nodes.common.settings import setting
-from crowd_nodes.crowd.camera_motion import CameraMotion
-from crowd_nodes.crowd.localizer import Localizer, LocalizerSettings
-from crowd_nodes.crowd.tracking import Tracker
-from crowd_nodes.media.health import PictureHealth
+from crowd_nodes.crowd.points.localizer import Localizer, LocalizerSettings
+from crowd_nodes.crowd.tracking.camera_motion import CameraMotion
+from crowd_nodes.crowd.tracking.tracker import Tracker
+from crowd_nodes.media.visibility.health import PictureHealth
 
 
 @dataclass(frozen=True)

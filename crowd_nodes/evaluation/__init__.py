@@ -1,1 +1,1 @@
-"""Label formats, metrics, reports, the stereo scene simulator and benchmarks."""
+"""Metrics and scoring."""

@@ -10,7 +10,7 @@ import numpy as np
 from crowd_nodes.common.boxes import Boxes, box_area, box_intersection, box_iou
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
-from crowd_nodes.evaluation.labels.sample import Sample
+from crowd_nodes.datasets.labels.sample import Sample
 from crowd_nodes.evaluation.ranking import Curve
 
 OVERLAPS = np.linspace(0.5, 0.95, 10)

@@ -11,16 +11,16 @@ import numpy as np
 
 from crowd_nodes.common.boxes import Boxes
 from crowd_nodes.common.points import Points
-from crowd_nodes.crowd.localizer import Localizer, LocalizerSettings
+from crowd_nodes.common.progress import with_progress
+from crowd_nodes.crowd.points.localizer import Localizer, LocalizerSettings
+from crowd_nodes.datasets.labels import Sample, dronecrowd
 from crowd_nodes.detection.detector import DetectorSettings, load_detector
 from crowd_nodes.evaluation import box_metrics, point_metrics
-from crowd_nodes.evaluation.labels import Sample, dronecrowd
-from crowd_nodes.evaluation.report.against_labels import WORST_FRAMES, draw_against_labels, write_scores
-from crowd_nodes.evaluation.report.collect import TopFrames
-from crowd_nodes.evaluation.report.page import Report
+from crowd_nodes.evaluation.score_report import WORST_FRAMES, draw_against_labels, write_scores
 from crowd_nodes.media.images import read_image
-from crowd_nodes.media.progress import with_progress
-from crowd_nodes.media.tables import TableWriter
+from crowd_nodes.results.report.collect import TopFrames
+from crowd_nodes.results.report.page import Report
+from crowd_nodes.results.tables import TableWriter
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from scipy.spatial import cKDTree
 
 from crowd_nodes.common.frame import Array
 from crowd_nodes.common.points import Points
-from crowd_nodes.evaluation.labels.sample import Sample, inside_any
+from crowd_nodes.datasets.labels.sample import Sample, inside_any
 from crowd_nodes.evaluation.ranking import Curve
 
 RADII_PX = np.arange(1, 26)

@@ -13,10 +13,10 @@ import torch
 from torch import Tensor
 
 from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.output import write_whole
 from crowd_nodes.inference.catalog import model_path
 from crowd_nodes.inference.engine import EngineSettings, Session
 from crowd_nodes.inference.info import METADATA_KEY, ModelInfo
-from crowd_nodes.media.output import write_whole
 
 NETWORK, OPTIMIZER = "network.", "optimizer."
 # A kernel stored in 8 bits is two tensors, whose names end in these.

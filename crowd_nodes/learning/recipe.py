@@ -13,9 +13,9 @@ import yaml
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import Settings, setting
-from crowd_nodes.evaluation.labels import Sample, read_labels
-from crowd_nodes.evaluation.labels.dronecrowd import clip_and_frame
-from crowd_nodes.evaluation.labels.table import read_text
+from crowd_nodes.datasets.labels import Sample, read_labels
+from crowd_nodes.datasets.labels.dronecrowd import clip_and_frame
+from crowd_nodes.datasets.labels.table import read_text
 
 RECIPES = Path(__file__).parent / "recipes"
 HELD_OUT_SHARE = 0.15

@@ -1,1 +1,1 @@
-"""Frames and poses in; drawings and tables out."""
+"""Input: images, video, streams, bags and flight records."""

@@ -16,7 +16,7 @@ from PIL import Image, UnidentifiedImageError
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, check_image_size
-from crowd_nodes.media.output import write_whole
+from crowd_nodes.common.output import write_whole
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"})
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")

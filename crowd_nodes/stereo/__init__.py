@@ -1,1 +1,1 @@
-"""Calibration, rectification, matching, plane fit and verdict."""
+"""From a stereo pair to verdicts: real person or picture."""

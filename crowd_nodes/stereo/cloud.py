@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from crowd_nodes.calibration.rig import RectifiedRig
 from crowd_nodes.common.frame import Array
-from crowd_nodes.stereo.rig import RectifiedRig
 
 
 @dataclass(frozen=True, eq=False)

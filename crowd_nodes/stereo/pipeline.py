@@ -12,20 +12,20 @@ from pathlib import Path
 
 import numpy as np
 
+from crowd_nodes.calibration.rig import RectifiedRig
+from crowd_nodes.calibration.stereo_pair import rigid_transform
 from crowd_nodes.common.boxes import Boxes
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.common.pose import Pose, body_from_optical
 from crowd_nodes.common.settings import setting
 from crowd_nodes.detection.detector import Detector, DetectorSettings, load_detector
-from crowd_nodes.media.health import PictureHealth
-from crowd_nodes.stereo.calibration.model import rigid_transform
+from crowd_nodes.media.visibility.health import PictureHealth
 from crowd_nodes.stereo.cloud import Cloud
-from crowd_nodes.stereo.frame import StereoFrame
-from crowd_nodes.stereo.rectification import RectificationSettings, Rectifiers
-from crowd_nodes.stereo.rig import RectifiedRig
-from crowd_nodes.stereo.sources import PairingSettings, StereoSource
-from crowd_nodes.stereo.svm import LinearSvm
+from crowd_nodes.stereo.pairs.frame import StereoFrame
+from crowd_nodes.stereo.pairs.rectification import RectificationSettings, Rectifiers
+from crowd_nodes.stereo.pairs.sources import PairingSettings, StereoSource
+from crowd_nodes.stereo.paper.svm import LinearSvm
 from crowd_nodes.stereo.verifier import Verification, Verifier, VerifierSettings
 
 

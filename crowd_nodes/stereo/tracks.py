@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from crowd_nodes.calibration.rig import RectifiedRig
 from crowd_nodes.common.boxes import Verdict
 from crowd_nodes.common.frame import Array
-from crowd_nodes.stereo.relief import STATURE_M
-from crowd_nodes.stereo.rig import RectifiedRig
+from crowd_nodes.stereo.relief.method import STATURE_M
 from crowd_nodes.stereo.sighting import DECISIVE, Evidence, Sighting
 
 _LIFETIME_S = 1.0

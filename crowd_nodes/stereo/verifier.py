@@ -8,18 +8,18 @@ from pathlib import Path
 
 import numpy as np
 
+from crowd_nodes.calibration.rig import RectifiedRig
 from crowd_nodes.common.boxes import Boxes
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
 from crowd_nodes.common.points import NO_TRACK
 from crowd_nodes.common.settings import Settings, setting
-from crowd_nodes.stereo import paper
-from crowd_nodes.stereo.alignment import Alignment, check_alignment
 from crowd_nodes.stereo.cloud import Cloud
-from crowd_nodes.stereo.relief import sight_relief, usable_range_m
-from crowd_nodes.stereo.rig import RectifiedRig
+from crowd_nodes.stereo.pairs.alignment import Alignment, check_alignment
+from crowd_nodes.stereo.paper import method as paper
+from crowd_nodes.stereo.paper.svm import LinearSvm
+from crowd_nodes.stereo.relief.method import sight_relief, usable_range_m
 from crowd_nodes.stereo.sighting import Sighting
-from crowd_nodes.stereo.svm import LinearSvm
 from crowd_nodes.stereo.tracks import Tracker
 
 __all__ = ["Verification", "Verifier", "VerifierSettings", "usable_range_m"]

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from crowd_nodes.bench.comparison import DETECTOR, LOCALIZER, YOLO, compare
 from crowd_nodes.cli.main import main
-from crowd_nodes.evaluation.bench.comparison import DETECTOR, LOCALIZER, YOLO, compare
 from support.dots import dot_scene, write_dot_model
 from support.images import write_video
 

@@ -7,7 +7,7 @@ from sensor_msgs.msg import NavSatFix
 from crowd_nodes.cli.main import main
 from crowd_nodes.common.pose import Pose
 from crowd_nodes.media.bags.writer import BagWriter
-from crowd_nodes.ros import conversions
+from crowd_nodes.ros.messages import conversions
 from support import flights
 
 

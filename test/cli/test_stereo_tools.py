@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
+from crowd_nodes.calibration.files import read_calibration
 from crowd_nodes.cli.main import main
-from crowd_nodes.stereo.calibration.files import read_calibration
-from crowd_nodes.stereo.svm import LinearSvm
+from crowd_nodes.stereo.paper.svm import LinearSvm
 
 RIG = ["--width", "800", "--height", "360", "--focal", "600", "--baseline", "0.4"]
 

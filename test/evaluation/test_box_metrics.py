@@ -6,8 +6,8 @@ import pytest
 
 from crowd_nodes.common.boxes import Boxes
 from crowd_nodes.common.errors import InputError
+from crowd_nodes.datasets.labels.sample import Sample, corners_of
 from crowd_nodes.evaluation.box_metrics import score_boxes
-from crowd_nodes.evaluation.labels.sample import Sample, corners_of
 
 
 @pytest.mark.parametrize("seed", range(4))

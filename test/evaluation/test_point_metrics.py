@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crowd_nodes.common.points import Points
-from crowd_nodes.evaluation.labels import Sample
+from crowd_nodes.datasets.labels import Sample
 from crowd_nodes.evaluation.point_metrics import RADII_PX, match_points, score_points
 
 

@@ -6,7 +6,7 @@ import onnx
 import pytest
 
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.crowd.localizer import Localizer, LocalizerSettings
+from crowd_nodes.crowd.points.localizer import Localizer, LocalizerSettings
 from crowd_nodes.inference.info import METADATA_KEY
 from crowd_nodes.inference.onnx_runtime import is_installed
 from support.dots import write_dot_model

@@ -11,8 +11,8 @@ import onnx
 import pytest
 from onnx import TensorProto, helper
 
+from crowd_nodes.bench.arithmetic import multiply_adds
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.evaluation.bench.arithmetic import multiply_adds
 from crowd_nodes.inference.engine import EngineSettings, Session
 from crowd_nodes.inference.int8 import INT8_KEY, Int8Layer, layers_to_json
 from crowd_nodes.inference.onnx_runtime import OnnxRuntime, is_installed

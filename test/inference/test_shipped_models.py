@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from crowd_nodes.crowd.localizer import LocalizerSettings
+from crowd_nodes.crowd.points.localizer import LocalizerSettings
+from crowd_nodes.datasets.labels import read_labels
 from crowd_nodes.detection.detector import DetectorSettings
 from crowd_nodes.evaluation.images import evaluate_boxes, evaluate_points
-from crowd_nodes.evaluation.labels import read_labels
 from crowd_nodes.inference.catalog import shipped_models
 from crowd_nodes.inference.engine import EngineSettings, Session
 from crowd_nodes.media.sources import open_source

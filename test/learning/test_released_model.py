@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import support
-from crowd_nodes.crowd.localizer import Localizer, LocalizerSettings
+from crowd_nodes.crowd.points.localizer import Localizer, LocalizerSettings
 from crowd_nodes.learning.checkpoint import read_checkpoint
-from crowd_nodes.learning.networks import build_network, eager_model
+from crowd_nodes.learning.networks.build import build_network, eager_model
 from crowd_nodes.media.sources import open_source
 from crowd_nodes.samples import PLAZA_CLIP
 

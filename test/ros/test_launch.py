@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from crowd_nodes.ros.graphs import plan_of
-from crowd_nodes.ros.parameters import LAUNCH_PREFIX, read_parameter_file, typed
+from crowd_nodes.ros.base.parameters import LAUNCH_PREFIX, read_parameter_file, typed
+from crowd_nodes.ros.runtime.graphs import plan_of
 from crowd_nodes.samples import PLAZA_CLIP
 from support.graph import fresh_namespace
 
@@ -32,7 +32,7 @@ def test_launch_starts_the_nodes_and_the_parameter_file_of_run(name):
     for node, node_class in zip(nodes, plan.nodes, strict=True):
         rules = node_class.rules()
         assert node_class.NAME in installed
-        assert node_class.__module__ == f"crowd_nodes.ros.{node_class.NAME}"
+        assert node_class.__module__ == f"crowd_nodes.ros.nodes.{node_class.NAME}"
         assert node.get("respawn") == "true"
         assert node.find("remap") is None
         assert node.find("param").get("from") == "$(var config)"

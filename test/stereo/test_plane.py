@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from crowd_nodes.stereo.flatness import profile_relief
 from crowd_nodes.stereo.plane import disparity_plane, ransac_plane
+from crowd_nodes.stereo.relief.flatness import profile_relief
 
 seeds = st.integers(0, 10_000)
 

@@ -1,10 +1,10 @@
 import numpy as np
 
 from crowd_nodes.common.boxes import Boxes, Verdict, box_area
-from crowd_nodes.stereo.figure import cut_out, find_figure
-from crowd_nodes.stereo.paper import match_cloud, search_strip
-from crowd_nodes.stereo.patches import match_patches
+from crowd_nodes.stereo.paper.method import match_cloud, search_strip
 from crowd_nodes.stereo.plane import plane_at, ransac_plane
+from crowd_nodes.stereo.relief.figure import cut_out, find_figure
+from crowd_nodes.stereo.relief.patches import match_patches
 from crowd_nodes.stereo.verifier import Verifier, VerifierSettings
 from support.real_stereo import flat_copies, middlebury_planes, near_people, score, views
 

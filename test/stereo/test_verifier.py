@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crowd_nodes.calibration.rig import RectifiedRig
 from crowd_nodes.common.boxes import Boxes, Verdict
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.points import NO_TRACK
-from crowd_nodes.stereo.rig import RectifiedRig
 from crowd_nodes.stereo.verifier import MAX_BOXES, Verifier, VerifierSettings
 from support.stereo_scenes import RIG, as_jpeg, moved, scene, turned, verify
 

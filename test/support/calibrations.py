@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import yaml
 
-from crowd_nodes.stereo.calibration.model import StereoCalibration, rigid_transform, unrectified_camera
-from crowd_nodes.stereo.calibration.ros_yaml import write_ros_yaml
+from crowd_nodes.calibration.ros_yaml import write_ros_yaml
+from crowd_nodes.calibration.stereo_pair import StereoCalibration, rigid_transform, unrectified_camera
 
 SIZE = (640, 480)
 LEFT_K = np.array([[500.0, 0, 322], [0, 502, 238], [0, 0, 1]])

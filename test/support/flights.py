@@ -11,13 +11,13 @@ import onnx
 import onnx.parser
 from scipy.spatial.transform import Rotation
 
-from crowd_nodes.common.camera import Camera
+from crowd_nodes.calibration.camera import Camera
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.points import Points
 from crowd_nodes.common.pose import Pose
-from crowd_nodes.crowd.mapping import Observation
+from crowd_nodes.crowd.mapping.mapper import Observation
 from crowd_nodes.inference.info import METADATA_KEY, ModelInfo
-from crowd_nodes.media.annotated import VideoWriter
+from crowd_nodes.results.draw.annotated import VideoWriter
 
 HEAD_M = 1.6
 CAMERA = Camera.from_hfov(1920, 1080, 70)

@@ -11,8 +11,8 @@ import time
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 
-from crowd_nodes.ros.runner import Graph
-from crowd_nodes.ros.subscriptions import qos
+from crowd_nodes.ros.base.subscriptions import qos
+from crowd_nodes.ros.runtime.runner import Graph
 
 # A bound for a hang on a loaded machine, never a measure of speed.
 PATIENCE_S = 60
@@ -80,7 +80,7 @@ def probed(classes=(), **values):
 
 def node_command(name, namespace, **values):
     options = [word for key, value in values.items() for word in ("-p", f"{key}:={value}")]
-    return [sys.executable, "-m", f"crowd_nodes.ros.{name}", "--ros-args", "-r", f"__ns:={namespace}", *options]
+    return [sys.executable, "-m", f"crowd_nodes.ros.nodes.{name}", "--ros-args", "-r", f"__ns:={namespace}", *options]
 
 
 @contextlib.contextmanager

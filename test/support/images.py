@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from crowd_nodes.common.frame import Frame
-from crowd_nodes.media.annotated import VideoWriter
+from crowd_nodes.results.draw.annotated import VideoWriter
 
 ENCODINGS = (
     *("bgr8", "rgb8", "bgra8", "rgba8", "8UC3", "bgr16", "rgb16", "mono8", "mono16", "yuv422", "yuv422_yuy2"),

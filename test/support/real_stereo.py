@@ -11,13 +11,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from crowd_nodes.calibration.files import read_calibration
+from crowd_nodes.calibration.rig import RectifiedRig
 from crowd_nodes.common.boxes import Boxes
-from crowd_nodes.evaluation.stereo.labels import Targets, read_targets
+from crowd_nodes.datasets.stereo.labels import Targets, read_targets
 from crowd_nodes.evaluation.stereo.scoring import score_verdicts
 from crowd_nodes.media.images import list_images, read_image
-from crowd_nodes.stereo.calibration.files import read_calibration
-from crowd_nodes.stereo.rectification import Rectifier
-from crowd_nodes.stereo.rig import RectifiedRig
+from crowd_nodes.stereo.pairs.rectification import Rectifier
 from crowd_nodes.stereo.verifier import Verifier, VerifierSettings
 
 NEAR_M = 12

@@ -5,11 +5,11 @@ import functools
 import cv2
 import numpy as np
 
+from crowd_nodes.calibration.rig import RectifiedRig
 from crowd_nodes.common.boxes import Boxes
-from crowd_nodes.evaluation.simulator.exhibits import Case
-from crowd_nodes.evaluation.simulator.render import SensorSettings
-from crowd_nodes.evaluation.simulator.scenes import render_cases
-from crowd_nodes.stereo.rig import RectifiedRig
+from crowd_nodes.datasets.simulator.exhibits import Case
+from crowd_nodes.datasets.simulator.render import SensorSettings
+from crowd_nodes.datasets.simulator.scenes import render_cases
 from crowd_nodes.stereo.verifier import Verifier, VerifierSettings
 
 RIG = RectifiedRig(480, 400, 700.0, 239.5, 199.5, 0.3)

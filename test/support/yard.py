@@ -7,11 +7,11 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper
 
-from crowd_nodes.evaluation.simulator.exhibits import Case
-from crowd_nodes.evaluation.simulator.render import SensorSettings
-from crowd_nodes.evaluation.simulator.scenes import render_cases
+from crowd_nodes.calibration.rig import RectifiedRig
+from crowd_nodes.datasets.simulator.exhibits import Case
+from crowd_nodes.datasets.simulator.render import SensorSettings
+from crowd_nodes.datasets.simulator.scenes import render_cases
 from crowd_nodes.media.images import write_image
-from crowd_nodes.stereo.rig import RectifiedRig
 from support.calibrations import write_ros
 
 RIG = RectifiedRig(640, 480, 600.0, 319.5, 239.5, 0.2)

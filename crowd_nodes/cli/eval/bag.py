@@ -33,12 +33,12 @@ def command(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the results in that folder.")] = False,
 ) -> None:
     """Score a graph on a bag: through its real nodes, every frame, the same numbers on each run."""
+    from crowd_nodes.common.output import prepare_output
     from crowd_nodes.evaluation.bags.footage import Footage
     from crowd_nodes.evaluation.bags.pictures import pictures_of
     from crowd_nodes.evaluation.bags.report import write_results
     from crowd_nodes.evaluation.bags.scores import recorded_outputs, score_bag
     from crowd_nodes.evaluation.bags.truth import read_truth
-    from crowd_nodes.media.output import prepare_output
 
     named = [("model", model), ("threshold", threshold), ("method", method), *(("calib", file) for file in calib or ())]
     values = parse_parameters([*(f"--{name}={value}" for name, value in named if value), *(parameters or ())])
@@ -52,7 +52,7 @@ def command(
         outputs, pictures, about = recorded_outputs(footage, results), pictures_of(footage), "its own results"
     else:
         require_ros()
-        from crowd_nodes.ros.bag_replay import Replay
+        from crowd_nodes.ros.tools.bag_replay import Replay
 
         replay = Replay(footage, values, config)
         outputs, pictures = replay.run(), replay.pictures()

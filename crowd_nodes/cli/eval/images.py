@@ -11,11 +11,11 @@ import typer
 
 from crowd_nodes.cli.options import with_settings
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.crowd.localizer import LocalizerSettings
+from crowd_nodes.common.output import prepare_output
+from crowd_nodes.crowd.points.localizer import LocalizerSettings
+from crowd_nodes.datasets.labels import read_labels
 from crowd_nodes.detection.detector import DetectorSettings
 from crowd_nodes.evaluation.images import Evaluation, evaluate_boxes, evaluate_points, write_evaluation
-from crowd_nodes.evaluation.labels import read_labels
-from crowd_nodes.media.output import prepare_output
 
 Data = Annotated[Path, typer.Argument(help="A labelled folder, a COCO JSON file, or a name,x,y table.")]
 Out = Annotated[Path | None, typer.Option(help="A folder for scores.json, frames.csv and report.html.")]

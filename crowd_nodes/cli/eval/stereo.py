@@ -9,10 +9,10 @@ import typer
 from crowd_nodes.cli.labelled_pairs import Calib, Labels, Left, Right
 from crowd_nodes.cli.options import with_settings
 from crowd_nodes.cli.verify import MoreCalib, calibration_files
-from crowd_nodes.evaluation.stereo.pairs import LabelledPairs
+from crowd_nodes.common.output import prepare_output
+from crowd_nodes.common.progress import with_progress
+from crowd_nodes.datasets.stereo.pairs import LabelledPairs
 from crowd_nodes.evaluation.stereo.trial import DISTANCE_HEADER, Trial, TrialSettings
-from crowd_nodes.media.output import prepare_output
-from crowd_nodes.media.progress import with_progress
 
 
 @with_settings

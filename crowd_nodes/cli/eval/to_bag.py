@@ -24,12 +24,12 @@ def command(
 ) -> None:
     """Turn a labelled folder into an MCAP bag, with the labels on /labels."""
     require_ros()
+    from crowd_nodes.datasets.labels import read_labels
     from crowd_nodes.evaluation.bags.truth import Truth, named_truths
-    from crowd_nodes.evaluation.labels import read_labels
-    from crowd_nodes.ros.labelled_bag import write_crowd_bag, write_stereo_bag
+    from crowd_nodes.ros.tools.labelled_bag import write_crowd_bag, write_stereo_bag
+    from crowd_nodes.stereo.pairs.rectification import RectificationSettings
+    from crowd_nodes.stereo.pairs.sources import PairingSettings, open_pairs
     from crowd_nodes.stereo.pipeline import rectifiers_for
-    from crowd_nodes.stereo.rectification import RectificationSettings
-    from crowd_nodes.stereo.sources import PairingSettings, open_pairs
 
     rate = math.nan if fps is None else fps
     layouts = ([folder / name for name in layout] for layout in _STEREO_LAYOUTS)

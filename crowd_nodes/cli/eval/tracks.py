@@ -9,7 +9,7 @@ import typer
 
 from crowd_nodes.cli.options import with_settings
 from crowd_nodes.crowd.pipeline import CrowdSettings
-from crowd_nodes.evaluation.track_trials import Damage
+from crowd_nodes.evaluation.tracks.trials import Damage
 
 
 @with_settings
@@ -24,9 +24,9 @@ def command(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the results in that folder.")] = False,
 ) -> None:
     """Score tracking by T-mAP, IDF1 and identity switches, beside nearest-neighbour linking."""
-    from crowd_nodes.evaluation import track_evaluation
-    from crowd_nodes.media.output import prepare_output
-    from crowd_nodes.media.progress import with_progress
+    from crowd_nodes.common.output import prepare_output
+    from crowd_nodes.common.progress import with_progress
+    from crowd_nodes.evaluation.tracks import scoring as track_evaluation
 
     if out:
         prepare_output(out, overwrite)

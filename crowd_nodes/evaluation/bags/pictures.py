@@ -9,9 +9,9 @@ from pathlib import Path
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.evaluation.bags.footage import Footage
 from crowd_nodes.media.bags import BagSource
+from crowd_nodes.stereo.pairs.rectification import RectificationSettings
+from crowd_nodes.stereo.pairs.sources import PairingSettings, open_pairs
 from crowd_nodes.stereo.pipeline import rectifiers_for
-from crowd_nodes.stereo.rectification import RectificationSettings
-from crowd_nodes.stereo.sources import PairingSettings, open_pairs
 
 
 def pictures_of(

@@ -12,11 +12,11 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.evaluation.bags.footage import Footage
 from crowd_nodes.evaluation.bags.scores import BagScore, ScoredFrame
-from crowd_nodes.evaluation.report.against_labels import LABEL_COLOUR, WORST_FRAMES, draw_against_labels, write_scores
-from crowd_nodes.evaluation.report.collect import Timeline, TopFrames
-from crowd_nodes.evaluation.report.page import Report
+from crowd_nodes.evaluation.score_report import LABEL_COLOUR, WORST_FRAMES, draw_against_labels, write_scores
 from crowd_nodes.evaluation.stereo.scoring import OUTCOMES
-from crowd_nodes.media.tables import TableWriter
+from crowd_nodes.results.report.collect import Timeline, TopFrames
+from crowd_nodes.results.report.page import Report
+from crowd_nodes.results.tables import TableWriter
 
 _THRESHOLD_NOTE = (
     "Nodes publish only what passes their threshold, so the curve ends there. "

@@ -11,12 +11,12 @@ import numpy as np
 from crowd_nodes.common.boxes import Boxes, Verdict
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.points import Points
+from crowd_nodes.datasets.stereo.labels import Targets
 from crowd_nodes.evaluation.bags.footage import Footage, output_topic
 from crowd_nodes.evaluation.bags.truth import Truth
 from crowd_nodes.evaluation.box_metrics import score_boxes
 from crowd_nodes.evaluation.point_metrics import score_points
 from crowd_nodes.evaluation.ranking import Curve
-from crowd_nodes.evaluation.stereo.labels import Targets
 from crowd_nodes.evaluation.stereo.scoring import VerdictScore, match_targets, score_verdicts
 from crowd_nodes.media.bags.contents import message_boxes, message_points
 

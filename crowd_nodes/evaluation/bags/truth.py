@@ -11,12 +11,12 @@ import numpy as np
 
 from crowd_nodes.common.boxes import Verdict
 from crowd_nodes.common.errors import InputError
+from crowd_nodes.datasets.labels import Sample, read_labels
+from crowd_nodes.datasets.labels.text_formats import read_named_points
+from crowd_nodes.datasets.labels.tracks import read_tracks
+from crowd_nodes.datasets.stereo.labels import Targets, read_targets
 from crowd_nodes.evaluation.bags.footage import RESULTS, Footage
 from crowd_nodes.evaluation.box_metrics import true_boxes
-from crowd_nodes.evaluation.labels import Sample, read_labels
-from crowd_nodes.evaluation.labels.text_formats import read_named_points
-from crowd_nodes.evaluation.stereo.labels import Targets, read_targets
-from crowd_nodes.evaluation.track_labels import read_tracks
 from crowd_nodes.media.bags.contents import message_boxes, message_points
 from crowd_nodes.media.images import IMAGE_SUFFIXES, natural_key
 

@@ -1,1 +1,1 @@
-"""Labelled stereo targets, and the scoring of verdicts against them."""
+"""Scores stereo verdicts against labels."""

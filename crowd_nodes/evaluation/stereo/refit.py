@@ -12,10 +12,10 @@ from sklearn.svm import SVC
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
-from crowd_nodes.evaluation.stereo.pairs import LabelledPair
-from crowd_nodes.stereo.alignment import check_alignment
-from crowd_nodes.stereo.paper import match_cloud, search_strip, svm_features
-from crowd_nodes.stereo.svm import LinearSvm
+from crowd_nodes.datasets.stereo.pairs import LabelledPair
+from crowd_nodes.stereo.pairs.alignment import check_alignment
+from crowd_nodes.stereo.paper.method import match_cloud, search_strip, svm_features
+from crowd_nodes.stereo.paper.svm import LinearSvm
 
 THRESHOLDS_M = tuple(centimetres / 100 for centimetres in range(7, 18))
 _LEAST_EXAMPLES = 10

@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 
 from crowd_nodes.common.boxes import Boxes, Verdict, box_iou
 from crowd_nodes.common.frame import Array
-from crowd_nodes.evaluation.stereo.labels import Targets
+from crowd_nodes.datasets.stereo.labels import Targets
 
 MISSED = len(Verdict)
 OUTCOMES = {"real": Verdict.REAL, "pseudo": Verdict.PSEUDO, "unknown": Verdict.UNKNOWN, "missed": MISSED}

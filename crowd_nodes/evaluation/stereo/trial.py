@@ -11,16 +11,16 @@ from pathlib import Path
 import numpy as np
 
 from crowd_nodes.common.boxes import Boxes, Verdict
+from crowd_nodes.common.output import write_whole
 from crowd_nodes.common.settings import setting
+from crowd_nodes.datasets.stereo.labels import Targets
+from crowd_nodes.datasets.stereo.pairs import LabelledPair
 from crowd_nodes.detection.detector import DetectorSettings, load_detector
-from crowd_nodes.evaluation.report.collect import TopFrames
-from crowd_nodes.evaluation.report.page import Report
-from crowd_nodes.evaluation.stereo.labels import Targets
-from crowd_nodes.evaluation.stereo.pairs import LabelledPair
 from crowd_nodes.evaluation.stereo.scoring import OUTCOMES, VerdictScore, match_targets, score_verdicts
-from crowd_nodes.media.box_drawing import draw_boxes
-from crowd_nodes.media.output import write_whole
-from crowd_nodes.stereo.rectification import RectificationSettings
+from crowd_nodes.results.draw.boxes import draw_boxes
+from crowd_nodes.results.report.collect import TopFrames
+from crowd_nodes.results.report.page import Report
+from crowd_nodes.stereo.pairs.rectification import RectificationSettings
 from crowd_nodes.stereo.verifier import Verification, Verifier, VerifierSettings
 
 DISTANCE_HEADER = ("distance", "label", *OUTCOMES)

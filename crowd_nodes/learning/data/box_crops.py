@@ -10,8 +10,8 @@ import numpy as np
 
 from crowd_nodes.common.boxes import box_area
 from crowd_nodes.common.frame import Array
+from crowd_nodes.datasets.labels import Sample
 from crowd_nodes.evaluation.box_metrics import true_boxes
-from crowd_nodes.evaluation.labels import Sample
 from crowd_nodes.learning.data.crops import Mix, Window, log_uniform
 from crowd_nodes.learning.data.photometry import harsh_light, vary_look
 from crowd_nodes.learning.recipe import DataSet

@@ -7,7 +7,7 @@ import numpy as np
 
 from crowd_nodes.common.boxes import box_intersection
 from crowd_nodes.common.frame import Array
-from crowd_nodes.evaluation.labels.sample import Sample, corners_of
+from crowd_nodes.datasets.labels.sample import Sample, corners_of
 from crowd_nodes.learning.data.figures import PX_PER_M, Figure, cut_figure, random_colour
 
 BLOB_SIDE_PX = (6, 48)

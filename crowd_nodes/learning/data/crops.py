@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from crowd_nodes.common.frame import Array
-from crowd_nodes.evaluation.labels import Sample
+from crowd_nodes.datasets.labels import Sample
 from crowd_nodes.learning.recipe import DataSet, SetSettings
 from crowd_nodes.media.images import read_image
 from crowd_nodes.media.resizing import rescale

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from crowd_nodes.common.frame import Array
-from crowd_nodes.evaluation.labels import Sample
+from crowd_nodes.datasets.labels import Sample
 from crowd_nodes.learning.data.crops import Window, log_uniform, seen_from_above
 from crowd_nodes.learning.data.photometry import NIGHT_LEVEL
 from crowd_nodes.learning.recipe import DataSet

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crowd_nodes.common.camera import Camera
-from crowd_nodes.common.camera_info import camera_from_info
+from crowd_nodes.calibration.camera import Camera
+from crowd_nodes.calibration.camera_info import camera_from_info
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.media.bags.address import split_address

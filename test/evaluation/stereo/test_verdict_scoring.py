@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from crowd_nodes.common.boxes import Boxes, Verdict
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.evaluation.stereo.labels import Targets, read_targets
+from crowd_nodes.datasets.stereo.labels import Targets, read_targets
 from crowd_nodes.evaluation.stereo.refit import THRESHOLDS_M, best_fit, sweep_thresholds
 from crowd_nodes.evaluation.stereo.scoring import score_verdicts
 

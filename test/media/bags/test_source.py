@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from crowd_nodes.common.camera import Camera
+from crowd_nodes.calibration.camera import Camera
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.media.bags import BagSource
 from crowd_nodes.media.sources import open_source

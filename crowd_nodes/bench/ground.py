@@ -1,0 +1,40 @@
+"""The ground pipeline's speed, on the rendered scene of five people."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from crowd_nodes.bench.timing import Figures, median_ms, peak_memory_mb
+from crowd_nodes.common.boxes import Boxes
+from crowd_nodes.detection.detector import load_detector
+from crowd_nodes.stereo.pairs.frame import StereoFrame
+from crowd_nodes.stereo.pairs.sources import open_pairs
+from crowd_nodes.stereo.pipeline import StereoPipeline, StereoSettings, rectifiers_for
+from crowd_nodes.stereo.verifier import Verifier, VerifierSettings
+
+
+def time_pairs(scene: Path, fps: float, settings: StereoSettings) -> Figures:
+    """The default pipeline from pair to verdicts, then its stages, and the paper's matching on the same boxes."""
+    source = open_pairs(str(scene / "left"), str(scene / "right"), settings, fps)
+    rectifiers = rectifiers_for(source, [scene / "left.yaml", scene / "right.yaml"], settings)
+    pairs: list[StereoFrame] = [pair for pair, _ in zip(source, range(16), strict=False)]
+    figures = {"pair to verdicts, ms": median_ms(StereoPipeline(settings, rectifiers).process, pairs)}
+    figures["peak memory, MB"] = peak_memory_mb()
+    rectifier, detector = rectifiers.for_frame(pairs[0]), load_detector(settings)
+    figures["rectifying, ms"] = median_ms(rectifier.pair, pairs)
+    pairs = [rectifier.pair(pair) for pair in pairs]
+    figures["detecting, ms"] = median_ms(lambda pair: detector.detect(pair.image), pairs)
+    seen = [
+        (pair, detector.detect(pair.image), detector.detect(pair.right)) for pair in pairs if pair.right is not None
+    ]
+    figures["people a pair"] = sum(len(boxes) for _, boxes, _ in seen) / len(seen)
+    for method in ("relief", "paper"):
+        verifier = Verifier(VerifierSettings(method=method), rectifier.rig)
+
+        def verify(item: tuple[StereoFrame, Boxes, Boxes], verifier: Verifier = verifier) -> None:
+            pair, left_boxes, right_boxes = item
+            assert pair.right is not None
+            verifier.verify(pair.image, pair.right, left_boxes, stamp_ns=pair.stamp_ns, right_boxes=right_boxes)
+
+        figures[f"verifying by {method}, ms"] = median_ms(verify, seen)
+    return figures

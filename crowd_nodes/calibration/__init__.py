@@ -1,0 +1,1 @@
+"""Camera models, and the calibration files that other tools write."""

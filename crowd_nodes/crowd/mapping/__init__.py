@@ -1,0 +1,1 @@
+"""Ground positions, density and zones."""

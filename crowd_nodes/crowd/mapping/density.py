@@ -1,0 +1,128 @@
+"""Persons per square metre, on a grid in which unseen ground is unknown."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import shapely
+
+from crowd_nodes.common.frame import Array
+from crowd_nodes.crowd.mapping.projection import GroundView
+
+CELL_M = 0.5
+# exp(-r²/R²) with R = 1 m. A wider kernel would read a packed corridor as loose.
+_SIGMA_M = 0.7
+_BODY_WIDTH_M = 0.5
+_TRACE_PER_M2 = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class DensityGrid:
+    """Rows run north and columns east from the cell whose index is `first_cell` (east, north). NaN is unknown."""
+
+    per_m2: Array
+    first_cell: Array
+    cell_m: float = CELL_M
+
+    @property
+    def corner_m(self) -> Array:
+        """East and north of the grid's south-west corner."""
+        return self.first_cell * self.cell_m
+
+    @property
+    def highest(self) -> float:
+        """NaN if no cell is known."""
+        return float(np.fmax.reduce(self.per_m2, axis=None))
+
+    def at(self, ground_m: Array) -> Array:
+        """The density at places inside the grid."""
+        cells = np.floor(ground_m / self.cell_m).astype(int) - self.first_cell
+        columns, rows = np.clip(cells, 0, np.array(self.per_m2.shape[::-1]) - 1).T
+        return np.asarray(self.per_m2[rows, columns])
+
+
+def density_grid(view: GroundView, ground_m: Array, smallest_person_px: float) -> DensityGrid:
+    """The density of people at `ground_m` over a view's footprint, which must not be empty.
+
+    Ground on which a person would be too small to find is unknown too, but for where someone was found.
+    """
+    everything_m = np.vstack([shapely.get_coordinates(view.footprint), ground_m])
+    first_cell = np.floor(everything_m.min(axis=0) / CELL_M).astype(int) - 1
+    width, height = np.floor(everything_m.max(axis=0) / CELL_M).astype(int) + 2 - first_cell
+    # OpenCV fills every cell that an outline touches, which would add half a cell of unseen ground all round.
+    inset = shapely.get_parts(view.footprint.buffer(-CELL_M / 2, join_style="mitre"))
+    people, *outlines = (m / CELL_M - first_cell - 0.5 for m in (ground_m, *map(shapely.get_coordinates, inset)))
+    seen = np.zeros((height, width), np.uint8)
+    cv2.fillPoly(seen, [np.round(outline * 16).astype(np.int32) for outline in outlines if len(outline)], 1, shift=4)
+    columns, rows = np.round(people).astype(int).T
+    seen[rows, columns] = 1
+    # Near the view's edge part of the kernel lies on unseen ground, which must not count as empty.
+    per_m2 = _blur(_spread(people, seen.shape)) / (np.maximum(_blur(seen.astype(np.float32)), 0.4) * CELL_M**2)
+    east_m, north_m = (
+        ((first + np.arange(count) + 0.5) * CELL_M).astype(np.float32)
+        for first, count in zip(first_cell, (width, height), strict=True)
+    )
+    near_enough = view.pixels_per_m(east_m[None], north_m[:, None]) >= smallest_person_px / _BODY_WIDTH_M
+    per_m2[(seen == 0) | ~(near_enough | (per_m2 > _TRACE_PER_M2))] = np.nan
+    return DensityGrid(per_m2, first_cell)
+
+
+def only_where_occupied(grid: DensityGrid) -> DensityGrid:
+    """For a blind frame, in which ground with nobody on it is unknown."""
+    return DensityGrid(np.where(grid.per_m2 > _TRACE_PER_M2, grid.per_m2, np.nan), grid.first_cell)
+
+
+def _spread(people: Array, shape: tuple[int, ...]) -> Array:
+    """Share each person among the four nearest cells: whole counts would ripple in an evenly packed crowd."""
+    counts = np.zeros(shape, np.float32)
+    base = np.floor(people).astype(int)
+    for corner in ((0, 0), (0, 1), (1, 0), (1, 1)):
+        cells = base + corner
+        np.add.at(counts, (cells[:, 1], cells[:, 0]), np.prod(1 - np.abs(people - cells), axis=1))
+    return counts
+
+
+def _blur(values: Array) -> Array:
+    return cv2.GaussianBlur(values, (11, 11), _SIGMA_M / CELL_M, borderType=cv2.BORDER_CONSTANT)
+
+
+class PeakDensity:
+    """The highest density of each place over a run. Cells are merged as the flight covers more ground."""
+
+    MAX_SIDE = 1200
+
+    def __init__(self) -> None:
+        self.grid: DensityGrid | None = None
+
+    def add(self, grid: DensityGrid) -> None:
+        peak = self.grid or DensityGrid(np.full_like(grid.per_m2, np.nan), grid.first_cell)
+        while True:
+            while grid.cell_m < peak.cell_m:
+                grid = _halved(grid)
+            first, last = np.minimum(peak.first_cell, grid.first_cell), np.maximum(_end(peak), _end(grid))
+            if (last - first).max() <= self.MAX_SIDE:
+                break
+            peak = _halved(peak)
+        self.grid = _padded(peak, first, last)
+        (left, bottom), (right, top) = grid.first_cell - first, _end(grid) - first
+        window = self.grid.per_m2[bottom:top, left:right]
+        np.fmax(window, grid.per_m2, out=window)
+
+
+def _end(grid: DensityGrid) -> Array:
+    return np.asarray(grid.first_cell + grid.per_m2.shape[::-1])
+
+
+def _padded(grid: DensityGrid, first: Array, last: Array) -> DensityGrid:
+    margins = np.column_stack([grid.first_cell - first, last - _end(grid)])[::-1]
+    if not margins.any():
+        return grid
+    return DensityGrid(np.pad(grid.per_m2, margins, constant_values=np.nan), first, grid.cell_m)
+
+
+def _halved(grid: DensityGrid) -> DensityGrid:
+    even = _padded(grid, grid.first_cell // 2 * 2, (_end(grid) + 1) // 2 * 2)
+    rows = np.fmax(even.per_m2[::2], even.per_m2[1::2])
+    return DensityGrid(np.fmax(rows[:, ::2], rows[:, 1::2]), even.first_cell // 2, 2 * grid.cell_m)

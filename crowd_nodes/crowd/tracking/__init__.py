@@ -1,0 +1,1 @@
+"""Identities for points, from frame to frame."""

@@ -1,0 +1,152 @@
+"""Identities for crowd points, from motion alone: people a few pixels across all look alike."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.frame import Array
+from crowd_nodes.common.points import Points
+from crowd_nodes.crowd.tracking.assignment import best_pairs_by_region
+from crowd_nodes.crowd.tracking.states import TrackStates
+
+MAX_PEOPLE = 100_000
+
+# These, and the filter's spreads, were tuned on DroneCrowd's training clips at several frame rates and sizes.
+_CANDIDATES = 4  # tracks that each point may join
+_CONFIRMING_HITS = 3
+_TENTATIVE_MISSES = 2
+_BRIDGE_S = 0.5  # how long an unseen track is still reported
+_TAIL = 4.0  # degrees of freedom of the Student t that scores a match: people do swerve
+_GAIN = 9.0  # of a perfect match over no match; this and the penalties are log-likelihoods
+_USUAL_ROOM = 3000.0  # image area for each person, over the noise's variance
+_BORDER_PX = 200
+_MAX_SPARSE_BONUS = 4.0
+_TENTATIVE_PENALTY = 2.0
+_MISS_PENALTY = 0.1
+_WEAK_PENALTY = 3.0
+_FIRST_NOISE_PX = 2.5
+_NOISE_RANGE_PX = (2.0, 30.0)
+_RAYLEIGH_MEDIAN = 1.177
+_USUAL_STEP_S = 0.04
+_MAX_ID = 2**31
+
+
+@dataclass(frozen=True, eq=False)
+class Tracked:
+    """The points that came in, each with an id and a velocity (NaN until known); and the confirmed tracks."""
+
+    points: Points
+    velocity_px_s: Array
+    tracks: Points
+
+
+class Tracker:
+    """Follows one stream's people. Ids are not used again, even after the clock jumps back."""
+
+    def __init__(self, gap_s: float = 2.0) -> None:
+        self._gap_s = gap_s
+        self._states = TrackStates.start(np.zeros(0, np.int32), np.zeros((0, 2)), np.zeros(0))
+        self._stamp_ns: int | None = None
+        self._next_id = 0
+        self._noise_px = _FIRST_NOISE_PX
+
+    def update(self, stamp_ns: int, points: Points, weak: Points, motion: Array | None = None) -> Tracked:
+        """Take one frame. Weak points continue tracks, but start none.
+
+        `motion` maps the last frame's background to this one's. Without it, the crowd's common shift stands in,
+        and velocities are unknown.
+        """
+        if len(points) > MAX_PEOPLE:
+            raise InputError(f"{len(points):,} points are past the limit of {MAX_PEOPLE:,} for tracking: turn it off")
+        timed = stamp_ns != self._stamp_ns
+        self._advance(stamp_ns)
+        states = self._states
+        if motion is None:
+            states.xy += self._common_shift(points.xy)
+        else:
+            states.warp(motion)
+        gain = self._best_gain(points.xy)
+        rows, columns = self._match(np.arange(len(states)), points.xy, gain)
+        self._learn_noise(rows, points.xy[columns])
+        states.correct(rows, points.xy[columns], points.score[columns])
+        states.hits[rows] += 1
+        states.doubted_s[rows] = 0
+        self._continue_with(weak, gain - _WEAK_PENALTY)
+        return self._outcome(points, rows, columns, measured=timed and motion is not None)
+
+    def _outcome(self, points: Points, rows: Array, columns: Array, measured: bool) -> Tracked:
+        """Name the points that tracks took, and start a track for each of the others."""
+        states = self._states
+        track_id, velocity_px_s = np.zeros(len(points), np.int32), np.full((len(points), 2), np.nan)
+        track_id[columns] = states.track_id[rows]
+        if measured:
+            settled = states.hits[rows] >= _CONFIRMING_HITS
+            velocity_px_s[columns[settled]] = states.velocity_px_s[rows[settled]]
+        new = np.setdiff1d(np.arange(len(points)), columns)
+        track_id[new] = self._start(points[new])
+        shown = (states.hits >= _CONFIRMING_HITS) & (states.unseen_s <= _BRIDGE_S)
+        tracks = Points.of(states.xy[shown], states.score[shown], states.track_id[shown])
+        return Tracked(Points(points.xy, points.score, track_id), velocity_px_s, tracks)
+
+    def _advance(self, stamp_ns: int) -> None:
+        step_s = 0.0 if self._stamp_ns is None else (stamp_ns - self._stamp_ns) / 1e9
+        self._stamp_ns = stamp_ns
+        states = self._states
+        alive = (states.hits >= _CONFIRMING_HITS) | (states.misses <= _TENTATIVE_MISSES)
+        alive &= (states.unseen_s + step_s <= self._gap_s) & (states.doubted_s <= 2 * self._gap_s) & (step_s >= 0)
+        self._states = states[alive & np.isfinite(states.xy).all(axis=1)]
+        # A camera that stamps every frame alike still sends them in order.
+        self._states.predict(step_s or _USUAL_STEP_S)
+
+    def _common_shift(self, xy: Array) -> Array:
+        states = self._states
+        steady = states.xy[(states.hits >= _CONFIRMING_HITS) & (states.misses <= 1)]
+        if min(len(steady), len(xy)) < 20:
+            return np.zeros(2)
+        _, nearest = KDTree(xy).query(steady)
+        return np.asarray(np.median(xy[nearest] - steady, axis=0))
+
+    def _best_gain(self, xy: Array) -> float:
+        """Where people are far apart, a point at some distance from a track is still likely to be its own."""
+        if not len(xy):
+            return _GAIN
+        room = np.prod(np.ptp(xy, axis=0) + _BORDER_PX) / len(xy) / self._noise_px**2
+        return _GAIN + float(np.clip(np.log(room / _USUAL_ROOM), 0, _MAX_SPARSE_BONUS))
+
+    def _match(self, rows: Array, xy: Array, best_gain: float) -> tuple[Array, Array]:
+        """Which of these tracks take which points. A pair's gain is its log-likelihood over that of no match."""
+        if not len(rows) or not len(xy):
+            return rows[:0], rows[:0]
+        states = self._states
+        candidates = min(_CANDIDATES, len(rows))
+        distance_px, nearest = KDTree(states.xy[rows]).query(xy, candidates)
+        rows, columns = rows[nearest.ravel()], np.repeat(np.arange(len(xy)), candidates)
+        variance = states.innovation_variance[rows]
+        squared = (distance_px.ravel() / self._noise_px) ** 2 / variance
+        cost = np.log(variance) + (_TAIL / 2 + 1) * np.log1p(squared / _TAIL)
+        cost += _TENTATIVE_PENALTY * (states.hits[rows] < _CONFIRMING_HITS) + _MISS_PENALTY * (states.misses[rows] - 1)
+        return best_pairs_by_region(rows, columns, best_gain - cost, xy)
+
+    def _continue_with(self, weak: Points, best_gain: float) -> None:
+        states = self._states
+        waiting = np.flatnonzero((states.misses > 0) & (states.hits >= _CONFIRMING_HITS))
+        rows, columns = self._match(waiting, weak.xy, best_gain)
+        states.correct(rows, weak.xy[columns], weak.score[columns])
+
+    def _learn_noise(self, rows: Array, xy: Array) -> None:
+        """Follow how far points land from their predictions, which grows with people's size in the image."""
+        if len(rows):
+            spread = np.sqrt(self._states.innovation_variance[rows])
+            seen_px = np.median(np.linalg.norm(xy - self._states.xy[rows], axis=1) / spread) / _RAYLEIGH_MEDIAN
+            weight = min(0.2, len(rows) / 100)
+            self._noise_px = float(np.clip(self._noise_px + weight * (seen_px - self._noise_px), *_NOISE_RANGE_PX))
+
+    def _start(self, points: Points) -> Array:
+        track_id = ((self._next_id + np.arange(len(points))) % _MAX_ID).astype(np.int32)
+        self._next_id += len(points)
+        self._states = self._states.joined(TrackStates.start(track_id, points.xy, points.score))
+        return track_id

@@ -1,0 +1,1 @@
+"""Label formats, and the stereo scene simulator."""

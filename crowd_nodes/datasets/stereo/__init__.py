@@ -1,0 +1,1 @@
+"""Labelled stereo pairs."""

@@ -1,0 +1,1 @@
+"""Scores tracks against labels."""

@@ -1,0 +1,82 @@
+"""Gives a model file its INT8 form, with as few layers in floats as its validation score allows."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from crowd_nodes.inference.engine import Model, usable_cores
+from crowd_nodes.inference.int8 import Int8Layer
+from crowd_nodes.inference.open_vino import OpenVino
+from crowd_nodes.learning.checkpoint import read_checkpoint
+from crowd_nodes.learning.export.ranges import measure_inputs, measure_trades, worth_floats
+from crowd_nodes.learning.networks.build import OUTPUTS, Deployed, build_network
+from crowd_nodes.learning.recipe import DataSet
+from crowd_nodes.learning.settings import BoxTraining, PointTraining
+from crowd_nodes.learning.training.tasks import BoxTask, PointTask, Task, Validation
+from crowd_nodes.media.images import image_size
+
+BATCHES, BATCH_SIZE, CROP_PX = 6, 12, 192
+TRADE_BATCHES = 2
+FLOAT_SHARES = (0.04, 0.15, 0.4)  # of the work; past the last, little speed is left to gain
+MAX_LOSS = 0.5  # points of L-mAP or AP50: half of what other data may lose
+MAX_VALIDATION_WORK = 2.5e12  # multiply-adds a pass: about a minute of one core
+_FIGURES = {"points": "L-mAP", "boxes": "AP50"}
+
+
+def choose_int8_layers(path: Path, sets: Sequence[DataSet], say: Callable[[str], None]) -> dict[str, Int8Layer]:
+    """Ranges come from training images, and the choice from validation ones. Empty if every choice loses too much."""
+    stored = read_checkpoint(str(path))
+    info, figure = stored.info, _FIGURES[stored.info.task]
+    task, network = _task(info.task, sets), Deployed(build_network(info, stored.weights)).eval()
+    random = np.random.default_rng(0)
+    batches = [
+        torch.from_numpy(np.stack([task.draw(random, CROP_PX, None).image for _ in range(BATCH_SIZE)]))
+        for _ in range(BATCHES)
+    ]
+    layers = measure_inputs(network, batches)
+    trades = measure_trades(network, layers, batches[:TRADE_BATCHES], OUTPUTS[info.task].index("score"))
+
+    if info.task == "points":  # a detector shrinks its images, and is quick
+        work_a_pixel = sum(trade.work for trade in trades.values()) / (TRADE_BATCHES * BATCH_SIZE * CROP_PX**2)
+        task = _task(info.task, _thinned(sets, MAX_VALIDATION_WORK / work_a_pixel))
+
+    def validate(chosen: dict[str, Int8Layer]) -> Validation:
+        return task.validate(Model(info, OpenVino(path, usable_cores(), chosen).run))
+
+    in_floats = validate({})
+    for share in FLOAT_SHARES:
+        floats = worth_floats(trades, share)
+        chosen = {name: layer for name, layer in layers.items() if name not in floats}
+        in_int8 = validate(chosen)
+        before, after = in_floats.figures[figure], in_int8.figures[figure]
+        say(f"int8 in {len(chosen)} of {len(layers)} layers: {figure} {after:.2f}, and {before:.2f} in floats")
+        if max(before - after, in_floats.merit - in_int8.merit) <= MAX_LOSS:
+            return chosen
+    say("int8 loses too much: this model will run in floats")
+    return {}
+
+
+def _task(name: str, sets: Sequence[DataSet]) -> Task:
+    """Without pasted crowds, which take longer to prepare than all the rest."""
+    plain = [dataclasses.replace(one, settings=dataclasses.replace(one.settings, compose=0.0)) for one in sets]
+    return PointTask(PointTraining(), plain) if name == "points" else BoxTask(BoxTraining(), plain)
+
+
+def _thinned(sets: Sequence[DataSet], most_pixels: float) -> list[DataSet]:
+    """Every nth validation image, the most crowded of each set among them."""
+    pixels = sum(
+        math.prod(image_size(sample.image)) * one.settings.validate_scale**2
+        for one in sets
+        for sample in one.validation
+    )
+    step = math.ceil(pixels / most_pixels)
+    return [
+        dataclasses.replace(one, validation=sorted(one.validation, key=lambda sample: -len(sample.points))[::step])
+        for one in sets
+    ]

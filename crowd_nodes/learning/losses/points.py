@@ -1,0 +1,131 @@
+"""PDNet's matching and losses. Equations are the paper's."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+from torch import Tensor
+from torch.nn import functional
+
+from crowd_nodes.learning.data.mistakes import Aim
+from crowd_nodes.learning.data.point_crops import FINEST_STRIDE, PointCrop
+from crowd_nodes.learning.networks.layers import cell_centres
+from crowd_nodes.learning.networks.pdnet import DENSITY_GAIN, POINT_STRIDE, PdnetOutput
+from crowd_nodes.learning.settings import PointLossSettings
+
+FOCAL_ALPHA, FOCAL_GAMMA = 0.65, 2.0
+REACH_PX = 14.0
+LEAST_FALSE_SCORE = 0.25
+COUNT_BLOCK_PX, LEAST_COUNT_VARIANCE = 32, 0.25
+SSIM_WINDOW, SSIM_SIGMA, SSIM_C1, SSIM_C2 = 11, 1.5, 0.01**2, 0.03**2
+
+
+def point_loss(output: PdnetOutput, crops: Sequence[PointCrop], settings: PointLossSettings) -> Tensor:
+    """Equation 10."""
+    height, width = output.logit.shape[1:]
+    device, spacing = output.logit.device, crops[0].image.shape[1] // width
+    reference = cell_centres(height, width, device) * spacing
+    proposals = output.offset_px.flatten(2).transpose(1, 2) + reference
+    losses = [
+        _crop_loss(logit, proposed, reference, crop, spacing, settings)
+        for logit, proposed, crop in zip(output.logit.flatten(1), proposals, crops, strict=True)
+    ]
+    # A few packed street crops would otherwise outweigh all the sparse aerial ones.
+    full = settings.full_weight_people or math.inf
+    weights = torch.tensor([min(1.0, math.sqrt(full / max(len(crop.points), 1))) for crop in crops], device=device)
+    loss = (torch.stack(losses) * weights).mean()
+    if output.density:
+        finest = torch.from_numpy(np.stack([crop.density for crop in crops])[:, None]).to(device) * DENSITY_GAIN
+        for stride, predicted in output.density.items():  # equation 7
+            truth = functional.avg_pool2d(finest, stride // FINEST_STRIDE, divisor_override=1)
+            loss = loss + settings.density_weight * (1 - ssim(predicted, truth))
+            if stride == POINT_STRIDE:
+                loss = loss + settings.count_weight * (_count_loss(predicted, truth, crops) * weights).mean()
+    return loss
+
+
+def _count_loss(predicted: Tensor, truth: Tensor, crops: Sequence[PointCrop]) -> Tensor:
+    """SSIM alone is nearly content with a blank map. This makes each block of the map sum to its people."""
+    # The model's file cuts the map at zero. The gradient goes through, so that a map below zero can rise.
+    shown = predicted + (predicted.relu() - predicted).detach()
+    counted, people = (
+        functional.avg_pool2d(each[:, 0], COUNT_BLOCK_PX // POINT_STRIDE, divisor_override=1) / DENSITY_GAIN
+        for each in (shown, truth)
+    )
+    unknown = torch.from_numpy(np.stack([crop.known == 0 for crop in crops])).to(predicted)
+    known = 1 - functional.max_pool2d(unknown, COUNT_BLOCK_PX)
+    # A count's variance grows with its mean. Dividing by the true count instead would favour counting too few.
+    return (known * (counted - people).square() / (counted.detach() + LEAST_COUNT_VARIANCE)).sum((1, 2))
+
+
+def match(proposed: Tensor, confidence: Tensor, heads: Tensor, settings: PointLossSettings) -> tuple[Tensor, Tensor]:
+    """Equation 4: the rows of heads and of the proposals that the Hungarian method gives them."""
+    cost = settings.match_distance * torch.cdist(heads, proposed) - settings.match_confidence * confidence
+    head_rows, proposal_rows = linear_sum_assignment(cost.detach().nan_to_num().cpu().numpy())
+    return torch.from_numpy(head_rows).to(heads.device), torch.from_numpy(proposal_rows).to(heads.device)
+
+
+def _crop_loss(
+    logit: Tensor, proposed: Tensor, reference: Tensor, crop: PointCrop, spacing: int, settings: PointLossSettings
+) -> Tensor:
+    confidence = logit.sigmoid()
+    heads = torch.from_numpy(crop.points).to(logit.device)
+    background = torch.from_numpy(crop.known[spacing // 2 :: spacing, spacing // 2 :: spacing].flatten()).to(logit)
+    loss = 0 * proposed.sum()  # keeps the regressor in the graph when nobody is there, as several processes need
+    if len(heads):
+        head_rows, rows = match(proposed, confidence, heads, settings)
+        background[rows] = 0
+        loss = loss - FOCAL_ALPHA * ((1 - confidence[rows]) ** FOCAL_GAMMA * functional.logsigmoid(logit[rows])).sum()
+        loss = loss + settings.location_weight * (proposed[rows] - heads[head_rows]).square().sum()  # equation 8
+        if settings.tolerance_px:
+            # One-to-one matching alone learns slowly. A point that lands beside a matched one is forgiven, as the
+            # localizer will merge the two, and those near a head, or sure of one, are taught to land there.
+            gap_px = torch.cdist(proposed.detach(), proposed[rows].detach()).amin(dim=1)
+            distance, nearest = torch.cdist(reference, heads).min(dim=1)
+            near = torch.exp(-0.5 * (distance / (1.5 * settings.tolerance_px)) ** 2)
+            sure = confidence.detach() ** 2 * (distance < REACH_PX)
+            background = background * (1 - torch.exp(-0.5 * (gap_px / settings.tolerance_px) ** 2)) ** 4
+            miss_px = functional.smooth_l1_loss(proposed, heads[nearest], reduction="none").sum(dim=1)
+            loss = loss + 0.003 * (spacing / settings.tolerance_px) ** 2 * ((near + sure) * miss_px).sum()
+    return loss - (1 - FOCAL_ALPHA) * (background * confidence**FOCAL_GAMMA * functional.logsigmoid(-logit)).sum()
+
+
+def false_points(output: PdnetOutput, crops: Sequence[PointCrop]) -> Iterator[tuple[float, Aim]]:
+    """Each crop's surest point that is far from every head, with its score.
+
+    The place that a crop was aimed at is left out: an unlabelled person would otherwise come back for ever.
+    """
+    height, width = output.logit.shape[1:]
+    reference = cell_centres(height, width, torch.device("cpu")).numpy() * (crops[0].image.shape[1] // width)
+    for score, crop in zip(output.logit.detach().flatten(1).sigmoid().cpu().numpy(), crops, strict=True):
+        if crop.origin is None:
+            continue
+        aim, window = crop.origin
+        rows = np.flatnonzero(score >= LEAST_FALSE_SCORE)
+        excused = np.vstack([crop.points, window.points(np.array([aim.x, aim.y]))])
+        column, row = reference[rows].astype(int).T
+        rows = rows[(cdist(reference[rows], excused).min(axis=1) > 1.5 * REACH_PX) & (crop.known[row, column] > 0)]
+        if len(rows):
+            surest = rows[score[rows].argmax()]
+            x, y = window.source_of(reference[surest]).tolist()
+            yield float(score[surest]), aim._replace(x=x, y=y)
+
+
+def ssim(first: Tensor, second: Tensor) -> Tensor:
+    """Equation 6, averaged over two batches of one-channel maps."""
+    taps = torch.exp(-0.5 * ((torch.arange(SSIM_WINDOW, device=first.device) - SSIM_WINDOW // 2) / SSIM_SIGMA) ** 2)
+    window = (taps / taps.sum()).expand(5, 1, 1, SSIM_WINDOW)
+    moments = torch.cat([first, second, first * first, second * second, first * second], 1)
+    moments = functional.conv2d(moments, window, padding=(0, SSIM_WINDOW // 2), groups=5)
+    moments = functional.conv2d(moments, window.transpose(2, 3), padding=(SSIM_WINDOW // 2, 0), groups=5)
+    mean_first, mean_second, square_first, square_second, product = moments.unbind(1)
+    cross, power = mean_first * mean_second, mean_first**2 + mean_second**2
+    brightness = (2 * cross + SSIM_C1) / (power + SSIM_C1)
+    structure = (2 * (product - cross) + SSIM_C2) / (square_first + square_second - power + SSIM_C2)
+    # Both factors are -1 for a map's negative, which would otherwise score as well as the map.
+    return torch.minimum(brightness * structure, brightness).mean()

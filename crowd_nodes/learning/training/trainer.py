@@ -1,0 +1,197 @@
+"""The training loop that both networks share."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
+
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.output import prepare_output
+from crowd_nodes.common.progress import with_progress
+from crowd_nodes.inference.info import ModelInfo
+from crowd_nodes.learning.checkpoint import Checkpoint, read_checkpoint
+from crowd_nodes.learning.data.mistakes import Aim, Mistakes
+from crowd_nodes.learning.networks.build import build_network, eager_model, freeze
+from crowd_nodes.learning.settings import MachineSettings, ScheduleSettings
+from crowd_nodes.learning.training.optimizer import make_optimizers, rate_at
+from crowd_nodes.learning.training.tasks import Task
+
+LAST, BEST, LOG = "last.safetensors", "best.safetensors", "log.jsonl"
+SAVE_EVERY_S = 60.0
+MAX_GRADIENT_NORM = 10.0
+NORM_MOMENTUM = 0.03
+
+
+class Batches(Dataset[Any]):
+    """A batch depends on the seed, step, process and mistakes alone, so a resumed run sees what a whole one would."""
+
+    def __init__(self, task: Task, schedule: ScheduleSettings, process: int) -> None:
+        self._task, self._schedule, self._process = task, schedule, process
+
+    def __getitem__(self, order: tuple[int, list[Aim]]) -> list[Any] | InputError:
+        step, mistakes = order
+        random = np.random.default_rng([self._schedule.seed, step, self._process])
+        aims = [*mistakes, *[None] * (self._schedule.batch_size - len(mistakes))]
+        try:
+            return [self._task.draw(random, self._schedule.crop_px_at(step), aim) for aim in aims]
+        except InputError as error:  # raised in a worker, it would come back with a traceback in its text
+            return error
+
+
+def _unchanged(batch: Any) -> Any:
+    return batch
+
+
+class Trainer:
+    """One run in one folder. `identity` is all that must be the same for the run to resume."""
+
+    def __init__(
+        self,
+        task: Task,
+        info: ModelInfo,
+        schedule: ScheduleSettings,
+        machine: MachineSettings,
+        out: Path,
+        identity: dict[str, Any],
+        weights: dict[str, Tensor] | None,
+    ) -> None:
+        if machine.device == "cuda" and not torch.cuda.is_available():
+            raise InputError("device cuda: torch finds no GPU")
+        self._task, self._info, self._schedule, self._machine, self._out = task, info, schedule, machine, out
+        self._accelerator = Accelerator(cpu=machine.device == "cpu" or not torch.cuda.is_available())
+        self._bf16 = machine.precision == "bf16" or (
+            machine.precision == "auto" and _has_bf16(self._accelerator.device)
+        )
+        self._progress: dict[str, Any] = {"step": 0, "best": None, "seconds": 0.0, "identity": identity}
+        resumed = self._resumed(identity)
+        self._accelerator.wait_for_everyone()
+        torch.manual_seed(schedule.seed)
+        self._fine_tuning, weights = weights is not None, resumed.weights if resumed else weights
+        self._network = build_network(info, weights, task.pretrained and weights is None)
+        self._frozen = freeze(self._network, schedule.frozen)
+        self._network.to(self._accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        for layer in self._network.modules():
+            if isinstance(layer, nn.BatchNorm2d):
+                layer.momentum = NORM_MOMENTUM
+        precision = torch.bfloat16 if self._bf16 else torch.float32
+        self._optimizers = make_optimizers(
+            self._network, schedule.optimizer, schedule.weight_decay, schedule.backbone_rate, precision
+        )
+        if resumed:
+            self._restore(resumed)
+        self._mistakes = Mistakes(self._progress.get("mistakes", ()))
+
+    def run(self, say: Callable[[str], None]) -> bool:
+        """Train to the last step. True in the one process that has written the run's files."""
+        schedule, first, main = self._schedule, self._progress["step"], self._accelerator.is_main_process
+        if first and main:
+            say(f"resuming at step {first}")
+        elif self._fine_tuning and main:
+            say(f"before training: {_text(self._task.validate(eager_model(self._network, self._task.info)).figures)}")
+        forward = self._accelerator.prepare(self._network)
+        forward = torch.compile(forward, dynamic=False) if self._machine.compile else forward
+        steps = range(first, schedule.steps)
+        batches = Batches(self._task, schedule, self._accelerator.process_index)
+        orders = ((step, self._mistakes.to_revisit(step, schedule.batch_size, schedule.seed)) for step in steps)
+        loader = DataLoader(batches, None, sampler=orders, num_workers=self._machine.workers, collate_fn=_unchanged)
+        losses, self._saved_s = [], time.monotonic()
+        for step, crops in enumerate(with_progress(loader, "training", len(steps)) if main else loader, first):
+            losses.append(self._step(forward, crops, step))
+            self._progress["step"] = step + 1
+            due = (step + 1) % schedule.validate_every == 0 or step + 1 == schedule.steps
+            if main and due:
+                say(self._validate(float(np.mean(losses))))
+                losses.clear()
+            if main and (due or time.monotonic() - self._saved_s > SAVE_EVERY_S):
+                self._save()
+        self._accelerator.end_training()
+        return bool(main)
+
+    def _step(self, forward: Callable[[Tensor], Any], crops: list[Any] | InputError, step: int) -> float:
+        if isinstance(crops, InputError):
+            raise crops
+        device = self._accelerator.device
+        self._network.train()
+        for layer in self._frozen:
+            layer.eval()
+        torch.manual_seed(self._schedule.seed + step)  # for backbones with dropout
+        with torch.autocast(device.type, torch.bfloat16, self._bf16):
+            output = forward(torch.from_numpy(np.stack([crop.image for crop in crops])).to(device))
+        loss = self._task.loss(output, crops)
+        self._mistakes.note(step, self._task.mistakes(output, crops))
+        self._accelerator.backward(loss)
+        if not nn.utils.clip_grad_norm_(self._network.parameters(), MAX_GRADIENT_NORM).isfinite():
+            raise InputError(f"training diverged at step {step}: lower --learning-rate")
+        for optimizer in self._optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = group["share"] * self._schedule.learning_rate * rate_at(step, self._schedule.steps)
+            optimizer.step()
+            optimizer.zero_grad()
+        return loss.item()
+
+    def _validate(self, loss: float) -> str:
+        result = self._task.validate(eager_model(self._network, self._task.info))
+        decoding = self._task.info.decoding | result.decoding
+        self._info = dataclasses.replace(self._info, threshold=round(result.threshold, 4), decoding=decoding)
+        step, best = self._progress["step"], self._progress["best"]
+        if improved := best is None or result.merit >= best:
+            self._progress["best"] = result.merit
+            Checkpoint(self._info, self._network.state_dict(), progress={"step": step}).save(self._out / BEST)
+        figures = {"loss": loss, **result.figures, "threshold": result.threshold}
+        with (self._out / LOG).open("a", encoding="utf-8") as log:
+            print(json.dumps({"step": step, **figures}), file=log)
+        return f"step {step}: {_text(figures)}{' (best)' if improved else ''}"
+
+    def _save(self) -> None:
+        self._progress["seconds"] += time.monotonic() - self._saved_s
+        self._saved_s, self._progress["mistakes"] = time.monotonic(), list(self._mistakes.rows)
+        state = {
+            f"{which}.{index}.{name}": value
+            for which, optimizer in enumerate(self._optimizers)
+            for index, values in optimizer.state_dict()["state"].items()
+            for name, value in values.items()
+        }
+        Checkpoint(self._info, self._network.state_dict(), state, self._progress).save(self._out / LAST)
+
+    def _resumed(self, identity: dict[str, Any]) -> Checkpoint | None:
+        if not (self._out / LAST).exists():
+            # A kill during the first validation leaves these two, and nothing to resume from.
+            prepare_output(self._out, overwrite={path.name for path in self._out.glob("[!.]*")} <= {BEST, LOG})
+            return None
+        checkpoint = read_checkpoint(str(self._out / LAST))
+        before = checkpoint.progress.get("identity", {})
+        for name, value in identity.items():
+            if before.get(name, value) != value:
+                raise InputError(f"{self._out}: holds a run with another {name} ({before[name]}); name a new folder")
+        return checkpoint
+
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        self._info = dataclasses.replace(checkpoint.info, format_version=self._info.format_version)
+        self._progress = checkpoint.progress
+        for key, value in checkpoint.optimizer.items():
+            which, index, name = key.split(".")
+            optimizer = self._optimizers[int(which)]
+            weight = [weight for group in optimizer.param_groups for weight in group["params"]][int(index)]
+            # The fused optimizer needs each moment laid out in memory like its weight.
+            like = torch.empty_like(weight).copy_(value) if value.ndim else value.to(weight.device)
+            optimizer.state[weight][name] = like
+
+
+def _text(figures: dict[str, float]) -> str:
+    return ", ".join(f"{name} {value:.3g}" for name, value in figures.items())
+
+
+def _has_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return bool(torch.cpu._is_avx512_bf16_supported())

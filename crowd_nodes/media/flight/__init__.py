@@ -1,0 +1,1 @@
+"""A drone's own records of its position, attitude and lens."""

@@ -1,0 +1,1 @@
+"""Where in a picture people could be seen."""

@@ -1,0 +1,1 @@
+"""All that users get on disk or on screen."""

@@ -1,0 +1,82 @@
+"""The CSV files of `count`."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from crowd_nodes.common.frame import Array, Frame
+from crowd_nodes.common.geo import GeoOrigin
+from crowd_nodes.common.points import NO_TRACK, Points
+from crowd_nodes.common.zone import ZoneState
+from crowd_nodes.crowd.mapping.density import DensityGrid
+from crowd_nodes.crowd.mapping.mapper import GroundResult
+from crowd_nodes.crowd.pipeline import CrowdResult
+from crowd_nodes.results.tables import TableWriter
+
+_COLUMNS = {
+    "points.csv": "x,y,score,track_id,east,north,lat,lon,speed,direction",
+    "counts.csv": "count,fault",
+    "tracks.csv": "x,y,score,track_id",
+    "zone_states.csv": "zone,level,count,peak_density,seen,crossings_in,crossings_out,reason",
+}
+TABLE_FILES = (*_COLUMNS, "density.csv")
+
+
+def rounded(values: Array, decimals: int) -> list[float]:
+    return np.round(values.astype(float), decimals).tolist()  # type: ignore[no-any-return]
+
+
+class CrowdTables(contextlib.ExitStack):
+    """One row a person, a frame, a track or a zone, each after the frame's number, name and stamp."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._folder = folder
+        self._writers: dict[str, TableWriter] = {}
+
+    def write(self, frame: Frame, result: CrowdResult, ground: GroundResult) -> None:
+        on_ground = [
+            *(rounded(column, 2) for column in ground.ground_m.T),
+            *(rounded(column, 8) for column in ground.lat_lon_deg.T),
+            rounded(ground.speed_m_s, 2),
+            rounded(ground.direction_deg, 0),
+        ]
+        self._write("points.csv", frame, zip(*_point_columns(result.points), *on_ground, strict=True))
+        self._write("counts.csv", frame, [(None if result.count < 0 else result.count, result.fault)])
+        if len(result.tracks):
+            self._write("tracks.csv", frame, zip(*_point_columns(result.tracks), strict=True))
+        if ground.zones:
+            self._write("zone_states.csv", frame, map(_zone_row, ground.zones))
+
+    def _write(self, name: str, frame: Frame, rows: Iterable[tuple[object, ...]]) -> None:
+        if name not in self._writers:
+            columns = ["frame", "name", "stamp", *_COLUMNS[name].split(",")]
+            self._writers[name] = self.enter_context(TableWriter(self._folder / name, columns))
+        start = (frame.index, frame.name, f"{frame.stamp_s:.6f}")
+        self._writers[name].write(start + row for row in rows)
+
+
+def _point_columns(points: Points) -> list[Iterable[object]]:
+    track_id = np.where(points.track_id == NO_TRACK, np.array(None), points.track_id).tolist()
+    return [*(rounded(column, 2) for column in points.xy.T), rounded(points.score, 4), track_id]
+
+
+def _zone_row(state: ZoneState) -> tuple[object, ...]:
+    level = None if state.is_line else state.level.name.lower()
+    measures = None if state.count < 0 else state.count, round(state.peak_density, 2), round(state.seen, 3)
+    return state.name, level, *measures, state.crossings_in, state.crossings_out, state.reason
+
+
+def write_density_table(folder: Path, grid: DensityGrid, origin: GeoOrigin | None) -> None:
+    """A row for the middle of each cell that was seen."""
+    with TableWriter(folder / "density.csv", ("east", "north", "lat", "lon", "cell_m", "peak_density")) as table:
+        for row, per_m2 in enumerate(grid.per_m2):
+            seen = np.flatnonzero(np.isfinite(per_m2))
+            ground_m = grid.corner_m + (np.column_stack([seen, np.full(len(seen), row)]) + 0.5) * grid.cell_m
+            degrees = origin.to_degrees(ground_m) if origin else np.full_like(ground_m, np.nan)
+            cells = np.column_stack([ground_m, degrees, np.full(len(seen), grid.cell_m)])
+            table.write(zip(*cells.round(8).T.tolist(), rounded(per_m2[seen], 2), strict=True))

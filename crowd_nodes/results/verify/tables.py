@@ -1,0 +1,54 @@
+"""people.csv and counts.csv, as `verify` writes them."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from crowd_nodes.common.boxes import Boxes, Verdict
+from crowd_nodes.common.frame import Frame
+from crowd_nodes.common.points import NO_TRACK
+from crowd_nodes.results.draw.boxes import verdict_counts
+from crowd_nodes.results.tables import TableWriter
+
+_FRAME = ("frame", "name", "stamp")
+PEOPLE_COLUMNS = (*_FRAME, "x1", "y1", "x2", "y2", "score", "verdict", "reason", "distance_m", "track_id", "fault")
+COUNT_COLUMNS = (*_FRAME, "count", "real", "pseudo", "unknown", "fault")
+
+
+def people_count(boxes: Boxes, fault: str) -> int | None:
+    """How many to treat as people. None, not zero, if a blind frame shows nobody."""
+    count = int((boxes.verdict != Verdict.PSEUDO).sum())
+    return None if fault and not count else count
+
+
+class PeopleTables:
+    """A blind frame with no box still has a row in people.csv: no corners, the verdict unknown, and the fault."""
+
+    def __init__(self, folder: Path) -> None:
+        self._people = TableWriter(folder / "people.csv", PEOPLE_COLUMNS)
+        self._counts = TableWriter(folder / "counts.csv", COUNT_COLUMNS)
+
+    def write(self, frame: Frame, boxes: Boxes, fault: str) -> None:
+        which = (frame.index, frame.name, f"{frame.stamp_ns // 10**9}.{frame.stamp_ns % 10**9:09d}")
+        count = people_count(boxes, fault)
+        if count is None:
+            self._people.write([(*which, *[None] * 5, "unknown", fault, None, None, fault)])
+            self._counts.write([(*which, *[None] * 4, fault)])
+            return
+        self._people.write((*which, *_cells(boxes, row), fault) for row in range(len(boxes)))
+        self._counts.write([(*which, count, *verdict_counts(boxes).values(), fault)])
+
+    def close(self) -> None:
+        self._people.close()
+        self._counts.close()
+
+
+def _cells(boxes: Boxes, row: int) -> tuple[object, ...]:
+    return (
+        *(round(side, 2) for side in boxes.xyxy[row].tolist()),
+        round(float(boxes.score[row]), 4),
+        Verdict(boxes.verdict[row]).name.lower(),
+        boxes.reason[row],
+        round(float(boxes.distance_m[row]), 3),
+        None if boxes.track_id[row] == NO_TRACK else int(boxes.track_id[row]),
+    )

@@ -1,0 +1,1 @@
+"""What nodes are built from: lifecycle, parameters, inputs and diagnostics."""

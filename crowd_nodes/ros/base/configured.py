@@ -1,0 +1,90 @@
+"""A lifecycle node whose parameters come from `Settings` classes."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.lifecycle import LifecycleNode
+
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.settings import Rule, Settings, setting
+from crowd_nodes.media.streams import without_secrets
+from crowd_nodes.ros.base import parameters
+
+OwnSettings = TypeVar("OwnSettings", bound=Settings)
+
+
+@dataclass(frozen=True)
+class NodeSettings(Settings):
+    """What every node takes."""
+
+    autostart: bool = setting(True, "Configure and activate at start-up, with no lifecycle manager.")
+    lossless: bool = setting(False, "Process every frame, for replay, and not only the newest.")
+    stale_timeout_s: float = setting(3.0, "Seconds of silence after which an input is reported stale.", 0.1, 3600)
+
+
+class ConfiguredNode(LifecycleNode, Generic[OwnSettings]):
+    """Declares each setting once, and keeps `settings` and `common` equal to the parameters."""
+
+    NAME: ClassVar[str]
+    SETTINGS: type[OwnSettings]
+    # Settings that shape the node's topics, and so cannot change while it runs.
+    FIXED: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def rules(cls) -> dict[str, Rule]:
+        return cls.SETTINGS.rules() | NodeSettings.rules()
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(self.NAME, **options)
+        try:
+            values = self._start_up_values()
+            self.settings: OwnSettings = self.SETTINGS(**{name: values[name] for name in self.SETTINGS.rules()})
+            self.common = NodeSettings(**{name: values[name] for name in NodeSettings.rules()})
+        except InputError:
+            LifecycleNode.destroy_node(self)
+            raise
+        for name, rule in self.rules().items():
+            # Parameters are announced on /parameter_events, which bags record.
+            shown = without_secrets(values[name]) if rule.kind is str else values[name]
+            descriptor = parameters.describe(rule, read_only=name in (*self.FIXED, "autostart", "lossless"))
+            self.declare_parameter(name, shown, descriptor, ignore_override=True)
+        self.add_on_set_parameters_callback(self._on_set_parameters)
+
+    def apply(self, settings: OwnSettings) -> None:
+        """Take on new settings, or raise InputError and keep the old ones."""
+        self.settings = settings
+
+    def _start_up_values(self) -> dict[str, Any]:
+        rules = self.rules()
+        # rclpy has no public view of overrides that are not yet declared.
+        given = parameters.merge_launch_arguments(
+            {name: each.value for name, each in self._parameter_overrides.items()}
+        )
+        for name in given.keys() - rules.keys() - {"use_sim_time"}:
+            if parameters.nearest_name(name, rules):
+                raise InputError(parameters.no_such_parameter(name, rules))
+            # A /** section may hold it for another node.
+            self.get_logger().warning(f"{parameters.no_such_parameter(name, rules)} here; it is ignored")
+        return {name: parameters.typed(name, rule, given.get(name, rule.default)) for name, rule in rules.items()}
+
+    def _on_set_parameters(self, changes: list[Any]) -> SetParametersResult:
+        rules = self.rules()
+        try:
+            values = {
+                each.name: parameters.typed(each.name, rules[each.name], each.value)
+                for each in changes
+                if each.name in rules
+            }
+            if any(isinstance(value, str) and without_secrets(value) != value for value in values.values()):
+                raise InputError("a URL with a password must be given at start-up: ROS would announce it from here")
+            if own := {name: value for name, value in values.items() if name in self.SETTINGS.rules()}:
+                self.apply(dataclasses.replace(self.settings, **own))
+            common = {name: value for name, value in values.items() if name in NodeSettings.rules()}
+            self.common = dataclasses.replace(self.common, **common)
+        except (InputError, OSError) as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)

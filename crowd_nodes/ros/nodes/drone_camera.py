@@ -1,0 +1,192 @@
+"""The node that publishes a file, folder, device, stream or bag as a camera, with the pose that it knows."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from geometry_msgs.msg import PoseStamped
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, NavSatFix, NavSatStatus
+from std_msgs.msg import Header
+
+from crowd_nodes.calibration.camera import Camera
+from crowd_nodes.calibration.files import read_camera
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.frame import Frame
+from crowd_nodes.common.settings import setting
+from crowd_nodes.crowd.mapping.placement import fitted_camera
+from crowd_nodes.crowd.mapping.recorded_view import RecordedView, RecordingSettings
+from crowd_nodes.media.bags import BagSource
+from crowd_nodes.media.bags.poses import BagPoses
+from crowd_nodes.media.flight.recording import FlightSettings, open_flight
+from crowd_nodes.media.sources import open_source
+from crowd_nodes.msg import CrowdPoints, GroundPoints
+from crowd_nodes.ros.base import workspace
+from crowd_nodes.ros.base.backlog import Backlog
+from crowd_nodes.ros.base.node import TRANSPORTS, ProcessingNode
+from crowd_nodes.ros.base.playback import Playback, PlaybackSettings
+from crowd_nodes.ros.messages import conversions
+from crowd_nodes.ros.runtime.runner import run_node
+
+
+@dataclass(frozen=True)
+class DroneCameraSettings(FlightSettings, PlaybackSettings):
+    source: str = setting("", "An image, folder, video, bag, V4L2 device, stream URL or SDP file.")
+    fps: float = setting(math.nan, "The frame rate that makes a folder of images a sequence.", 0.01, 1000)
+    calibration: str = setting("", "The camera's calibration file.")
+    frame_id: str = setting("camera_optical", "The images' frame. The node's namespace goes in front of it.")
+    transport: str = setting("auto", "Which image topics to offer; auto is both.", choices=TRANSPORTS)
+    jpeg_quality: int = setting(90, "The quality of the compressed images.", 1, 100)
+
+
+class DroneCamera(ProcessingNode[DroneCameraSettings]):
+    NAME = "drone_camera"
+    SETTINGS = DroneCameraSettings
+    FIXED = ("transport",)
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._backlog, self._unsent = Backlog(), 0
+
+    def build(self) -> None:
+        settings = self.settings
+        if not settings.source:
+            self.playback = None
+            self.report("source", "none: another node is expected to publish the images")
+            return
+        source = open_source(settings.source, settings.fps)
+        flight = open_flight(settings, settings.source)
+        calibration = read_camera(Path(settings.calibration).expanduser()) if settings.calibration else None
+        self._source, self._flight, self._calibration = source, flight, calibration
+        for note in flight.notes:
+            self.get_logger().warning(note)
+        points, ground = (CrowdPoints, "crowd/points"), (GroundPoints, "crowd/ground")
+        self.playback = Playback(self, settings, [source], self._frames, _stamp_of, self._offer, points, [ground])
+
+    def apply(self, settings: DroneCameraSettings) -> None:
+        if self.is_configured and bool(settings.source) != bool(self.settings.source):
+            raise InputError("a source can replace another, but the first must be given before the node is configured")
+        super().apply(settings)
+
+    def connect(self) -> None:
+        # An idle publisher of raw images would draw the localizer away from a driver's compressed ones.
+        if not self.settings.source:
+            return
+        transport = self.settings.transport
+        self._raw = self.publisher(Image, "camera/image_raw") if transport != "compressed" else None
+        self._jpeg = self.publisher(CompressedImage, "camera/image_raw/compressed") if transport != "raw" else None
+        self._info = self.publisher(CameraInfo, "camera/camera_info")
+        self._pose = self.publisher(PoseStamped, "camera/pose")
+        self._fix = self.publisher(NavSatFix, "camera/fix")
+        self._transforms = workspace.TransformSender(self)
+        if self._raw:
+            self.subscribe(CrowdPoints, "crowd/points", self._on_points, watch=False)
+
+    @property
+    def dropped(self) -> int:
+        return self._unsent
+
+    def _on_points(self, message: CrowdPoints) -> None:
+        self._backlog.note_answer(conversions.stamp_ns(message.header), time.monotonic())
+
+    def _frames(self) -> Iterator[Frame]:
+        """One pass."""
+        self._held: tuple[Frame, int] | None = None
+        self._start_ns: int | None = None
+        self._bag_poses: BagPoses | None = None
+        self._origin = self._flight.origin
+        if isinstance(self._source, BagSource):
+            try:
+                self._read_bag(self._source)
+            except InputError as error:
+                self.report_warning(str(error))
+        yield from self._source
+        if self._held:
+            self._publish(*self._held)
+
+    def _read_bag(self, bag: BagSource) -> None:
+        """What the settings leave open, a bag may hold."""
+        if not (self._calibration or self._flight.has_lens):
+            self._calibration = bag.camera()
+        if not self._flight.has_pose and (poses := bag.poses()):
+            if not poses.is_optical:
+                raise InputError(
+                    f"{poses.topic} is not the camera's own pose: replay the bag with `ros2 bag play`, "
+                    "and give crowd_mapper its pose_topic and mount"
+                )
+            self._bag_poses = poses
+            self._origin = self.settings.origin or RecordedView(RecordingSettings(), bag.name, bag, None).origin
+
+    def _offer(self, frame: Frame, stamp_ns: int) -> None:
+        """A raw frame that is sent only to be dropped takes a tenth of the network's time from the same cores."""
+        self._unsent += self._held is not None
+        self._held = None
+        if self._backlog.is_too_early(time.monotonic()) and not self._is_every_frame_wanted():
+            self._held = frame, stamp_ns
+        else:
+            self._publish(frame, stamp_ns)
+
+    def _is_every_frame_wanted(self) -> bool:
+        """JPEG may cross a radio link, whose delays would leave the localizer idle."""
+        if (
+            self.common.lossless
+            or (self.playback and self.playback.in_step)
+            or (self._jpeg and self.wanted(self._jpeg))
+        ):
+            return True
+        return not self.diagnostics.all_readers_drop(publisher.topic_name for publisher in self.outputs)
+
+    def _publish(self, frame: Frame, stamp_ns: int) -> None:
+        self._backlog.note_sent(stamp_ns, time.monotonic())
+        self._start_ns = frame.stamp_ns if self._start_ns is None else self._start_ns
+        elapsed_ns = frame.stamp_ns - self._start_ns
+        header = conversions.make_header(stamp_ns, f"{self.get_namespace()}/{self.settings.frame_id}".lstrip("/"))
+        # The pose and the lens go first, so that the mapper has them when the image's points arrive.
+        self._publish_pose(frame, elapsed_ns, header)
+        camera = self._camera(frame, elapsed_ns)
+        uncalibrated = CameraInfo(header=header, width=frame.width, height=frame.height)
+        self._info.publish(conversions.to_camera_info(camera, header) if camera else uncalibrated)
+        if self._raw and self.wanted(self._raw):
+            self._raw.publish(conversions.to_image(frame.image, header))
+        if self._jpeg and self.wanted(self._jpeg):
+            self._jpeg.publish(conversions.to_compressed(frame.image, header, self.settings.jpeg_quality))
+
+    def _publish_pose(self, frame: Frame, elapsed_ns: int, header: Header) -> None:
+        pose = self._bag_poses.at(frame.stamp_ns) if self._bag_poses else self._flight.pose_at(elapsed_ns)
+        if pose is None:
+            return
+        message = conversions.to_pose_stamped(pose, Header(stamp=header.stamp, frame_id="map"))
+        self._pose.publish(message)
+        self._transforms.send(message, header.frame_id)
+        if self._origin:
+            latitude, longitude = self._origin.to_degrees(pose.position_m[:2])[0].tolist()
+            status = NavSatStatus(status=NavSatStatus.STATUS_FIX)
+            fix = NavSatFix(header=header, status=status, latitude=latitude, longitude=longitude, altitude=math.nan)
+            self._fix.publish(fix)
+
+    def _camera(self, frame: Frame, elapsed_ns: int) -> Camera | None:
+        if self._calibration is None:
+            return self._flight.camera_at(elapsed_ns, frame.width, frame.height)
+        camera, misfit = None, ""
+        try:
+            camera = fitted_camera(self._calibration, frame.width, frame.height)
+        except InputError as error:
+            misfit = str(error)
+        self.report_fault(misfit)
+        return camera
+
+
+def _stamp_of(frame: Frame) -> int:
+    return frame.stamp_ns
+
+
+def main() -> None:
+    run_node(DroneCamera)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Runs a node or a whole graph in a process."""

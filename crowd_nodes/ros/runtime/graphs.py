@@ -1,0 +1,117 @@
+"""The two graphs, as `run`, `demo` and `soak` start them. A test holds the launch files against this."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import OccupancyGrid, Odometry
+from sensor_msgs.msg import CameraInfo, Image, NavSatFix
+
+from crowd_nodes.common.boxes import Verdict
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.settings import Rule
+from crowd_nodes.msg import CrowdPoints, GroundPoints, LabeledBoxes, PairDetails, ZoneStates
+from crowd_nodes.ros.base import parameters
+from crowd_nodes.ros.runtime import dds
+from crowd_nodes.ros.runtime.runner import Graph, NodeClass
+
+
+@dataclass(frozen=True)
+class GraphPlan:
+    """`nodes` go from the camera downstream. `recorded` leaves out what can be drawn again from the rest."""
+
+    name: str
+    nodes: tuple[NodeClass, ...]
+    result: tuple[type, str]
+    describe: Callable[[Any], str]
+    camera_info_topic: str
+    recorded: dict[str, type]
+
+    def rules(self) -> dict[str, Rule]:
+        return {name: rule for node in self.nodes for name, rule in node.rules().items()}
+
+    def graph(self, values: Mapping[str, Any], config: Path | None = None, namespace: str = "") -> Graph:
+        """Not yet entered nor active. A value goes to every node that has its name, or to one as `node.name`."""
+        config = config or dds.config_path(f"{self.name}.yaml")
+        in_file = parameters.read_parameter_file(config)
+        given: dict[str, dict[str, Any]] = {}
+        for full_name, value in values.items():
+            node, _, name = full_name.rpartition(".")
+            given.setdefault(node or parameters.ANY_NODE, {})[name] = value
+        self._check_names(in_file, f"{config}: ")
+        self._check_names(given, "")
+        camera = self.nodes[0]
+        sections = (layer.get(key, {}) for layer in (in_file, given) for key in (parameters.ANY_NODE, camera.NAME))
+        # With no source, a camera driver stands in for drone_camera; stereo_capture listens by itself.
+        is_idle = "source" in camera.rules() and not any(section.get("source") for section in sections)
+        return Graph(self.nodes[is_idle:], config, given, namespace, autostart=False)
+
+    def _check_names(self, sections: Mapping[str, Mapping[str, Any]], where: str) -> None:
+        known = {node.NAME: node.rules() for node in self.nodes} | {parameters.ANY_NODE: self.rules()}
+        for node, values in sections.items():
+            if node in known:
+                for name in values.keys() - {"use_sim_time", *known[node]}:
+                    raise InputError(where + parameters.no_such_parameter(name, known[node]))
+            # A robot's one parameter file may hold other packages' nodes too.
+            elif not where or parameters.nearest_name(node, known):
+                raise InputError(f"{where}the {self.name} graph has no node {node}")
+
+
+def _describe_crowd(message: CrowdPoints) -> str:
+    count = {CrowdPoints.COUNT_UNKNOWN: "count unknown", 1: "1 person"}.get(message.count, f"{message.count} people")
+    return f"{count} ({message.fault})" if message.fault else count
+
+
+def _describe_people(message: LabeledBoxes) -> str:
+    verdicts = Counter(box.verdict for box in message.boxes)
+    counts = ", ".join(f"{verdicts[verdict]} {verdict.name.lower()}" for verdict in Verdict)
+    return f"{counts} ({message.fault})" if message.fault else counts
+
+
+def _uav() -> GraphPlan:
+    from crowd_nodes.ros.nodes.crowd_localizer import CrowdLocalizer
+    from crowd_nodes.ros.nodes.crowd_mapper import CrowdMapper
+    from crowd_nodes.ros.nodes.drone_camera import DroneCamera
+
+    recorded = {
+        "camera/image_raw": Image,
+        "camera/camera_info": CameraInfo,
+        "camera/pose": PoseStamped,
+        "camera/fix": NavSatFix,
+        "crowd/points": CrowdPoints,
+        "crowd/ground": GroundPoints,
+        "crowd/density": OccupancyGrid,
+        "crowd/zones": ZoneStates,
+    }
+    nodes = (DroneCamera, CrowdLocalizer, CrowdMapper)
+    return GraphPlan("uav", nodes, (CrowdPoints, "crowd/points"), _describe_crowd, "camera/camera_info", recorded)
+
+
+def _ground() -> GraphPlan:
+    from crowd_nodes.ros.nodes.person_detector import PersonDetector
+    from crowd_nodes.ros.nodes.stereo_capture import StereoCapture
+    from crowd_nodes.ros.nodes.stereo_verifier import StereoVerifier
+
+    recorded = {
+        **{f"stereo/{side}/image_rect": Image for side in ("left", "right")},
+        **{f"stereo/{side}/camera_info": CameraInfo for side in ("left", "right")},
+        "stereo/details": PairDetails,
+        "odom": Odometry,
+        "people/detections": LabeledBoxes,
+        "people/verified": LabeledBoxes,
+    }
+    nodes = (StereoCapture, PersonDetector, StereoVerifier)
+    result = (LabeledBoxes, "people/verified")
+    return GraphPlan("ground", nodes, result, _describe_people, "stereo/left/camera_info", recorded)
+
+
+def plan_of(name: str) -> GraphPlan:
+    plans = {"uav": _uav, "ground": _ground}
+    if name.lower() not in plans:
+        raise InputError(f"{name}: the graphs are {' and '.join(plans)}")
+    return plans[name.lower()]()

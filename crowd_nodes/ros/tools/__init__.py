@@ -1,0 +1,1 @@
+"""Commands that drive or watch a graph."""

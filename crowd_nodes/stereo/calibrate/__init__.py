@@ -1,0 +1,1 @@
+"""Calibrates a stereo rig from chessboard images."""

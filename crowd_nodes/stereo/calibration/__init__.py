@@ -1,1 +1,0 @@
-"""Stereo calibrations: read from the files that other tools write, checked, or made from chessboard pairs."""

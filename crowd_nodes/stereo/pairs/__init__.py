@@ -1,0 +1,1 @@
+"""Reads, pairs, rectifies and checks stereo images."""

@@ -1,0 +1,139 @@
+"""Whether a rectified pair can be trusted at all, from a thumbnail of each image."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from crowd_nodes.calibration.rig import RectifiedRig
+from crowd_nodes.common.frame import Array
+from crowd_nodes.stereo.plane import middle
+
+_THUMBNAIL_PIXELS = 60_000
+_MIN_MATCHES = 12
+_WALKING_SPEED_M_S = 1.5
+_MAX_DEPTH_ERROR = 0.05
+_LEAST_SCATTER_PX = 0.1
+_TURN_STANDARD_ERRORS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """`fault` is empty for a sound pair. `matches` has rows of left x, left y, disparity and row offset, in pixels."""
+
+    fault: str = ""
+    matches: Array = field(default_factory=lambda: np.empty((0, 4)))
+
+    def row_offset_px(self, xy: Array) -> float:
+        """How much lower the right image shows the neighbourhood of a left pixel."""
+        if len(self.matches) < _MIN_MATCHES:
+            return 0.0
+        nearest = np.hypot(*(self.matches[:, :2] - xy).T).argsort()[: 2 * _MIN_MATCHES]
+        return middle(self.matches[nearest, 3])
+
+
+def max_skew_s(rig: RectifiedRig) -> float:
+    """A step sideways between the exposures adds to the baseline, so the error in depth is their ratio."""
+    return _MAX_DEPTH_ERROR * rig.baseline_m / _WALKING_SPEED_M_S
+
+
+def max_row_offset_px(rig: RectifiedRig) -> float:
+    """A knock of 0.15 degrees that shows in the rows may as well have turned the camera sideways, unseen."""
+    return max(1.5, 0.0026 * rig.focal_px)
+
+
+def _thumbnail(image: Array, size: tuple[int, int]) -> Array:
+    # Sampling at twice the size and averaging reads few pixels of a large image, and aliases little.
+    double = cv2.resize(image, (2 * size[0], 2 * size[1]), interpolation=cv2.INTER_LINEAR)
+    return cv2.resize(cv2.cvtColor(double, cv2.COLOR_BGR2GRAY), size, interpolation=cv2.INTER_AREA)
+
+
+def _match(left: Array, right: Array) -> tuple[Array, Array]:
+    """Corners of the left thumbnail and their places in the right one, wherever those are."""
+    orb = cv2.ORB.create(150, nlevels=1, edgeThreshold=12, patchSize=17, fastThreshold=15)
+    (left_points, left_codes), (right_points, right_codes) = (
+        orb.detectAndCompute(each, None) for each in (left, right)
+    )
+    if min(len(left_points), len(right_points)) < _MIN_MATCHES:
+        return np.empty((0, 2)), np.empty((0, 2))
+    pairs = [
+        (left_points[best.queryIdx].pt, right_points[best.trainIdx].pt)
+        for best, second in cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(left_codes, right_codes, 2)
+        if best.distance < min(0.7 * second.distance, 50)
+    ]
+    if len(pairs) < _MIN_MATCHES:
+        return np.empty((0, 2)), np.empty((0, 2))
+    start, guess = np.array(pairs, np.float32).transpose(1, 0, 2).copy()
+    left, right = (cv2.addWeighted(each, 1, cv2.blur(each, (7, 7)), -1, 128) for each in (left, right))
+    found, status, _ = cv2.calcOpticalFlowPyrLK(
+        left, right, start, guess.copy(), winSize=(9, 9), maxLevel=0, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
+    )
+    kept = (status.ravel() == 1) & (np.abs(found - guess).max(axis=1) < 1.5)
+    return start[kept], found[kept]
+
+
+def _picture_fault(left: Array, right: Array) -> str:
+    contrast = {"left": cv2.meanStdDev(left)[1].item(), "right": cv2.meanStdDev(right)[1].item()}
+    for side, value in contrast.items():
+        if value < max(1.0, 0.15 * max(contrast.values())):
+            return f"the {side} image shows nothing: is its lens covered?"
+    if cv2.norm(left, right, cv2.NORM_INF) <= 2:
+        return "the left and right images are the same picture"
+    return ""
+
+
+def _fit_knock(rig: RectifiedRig, matches: Array) -> tuple[float, float]:
+    """How far a camera must have turned sideways, in radians, and the row offsets' scatter about any one knock.
+
+    A tilt, a roll and a zoom move the rows in proportion to 1, x and y; a sideways turn by turn * x * y / f.
+    """
+    x, y = (matches[:, :2] - (rig.cx, rig.cy)).T
+    terms, offset_px = np.column_stack([x * y / rig.focal_px, x, y, np.ones_like(x)]), matches[:, 3]
+    misfit_px = np.abs(offset_px - middle(offset_px))
+    for _ in range(3):
+        scatter_px = max(1.5 * middle(misfit_px), _LEAST_SCATTER_PX)
+        kept = misfit_px < 3 * scatter_px
+        inverse = np.linalg.inv(terms[kept].T @ terms[kept] + 1e-6 * np.eye(4))
+        fit = inverse @ terms[kept].T @ offset_px[kept]
+        misfit_px = np.abs(terms @ fit - offset_px)
+    return float(abs(fit[0]) - _TURN_STANDARD_ERRORS * scatter_px * abs(inverse[0, 0]) ** 0.5), scatter_px
+
+
+def _geometry_fault(rig: RectifiedRig, matches: Array) -> str:
+    if len(matches) < _MIN_MATCHES:
+        return ""
+    # Look-alikes give some false matches, so a fault needs most of them to agree on it.
+    row_offset_px = float(np.quantile(np.abs(matches[:, 3]), 0.4))
+    turn_rad, scatter_px = _fit_knock(rig, matches)
+    if row_offset_px > max_row_offset_px(rig):
+        if scatter_px > 2 * max_row_offset_px(rig):
+            return "the images do not match along their rows: a pattern fills the view, or the rig is out of alignment"
+        return (
+            f"the rows of the two images are {row_offset_px:.1f} px apart: the rig is out of alignment, recalibrate it"
+        )
+    if np.quantile(matches[:, 2], 0.75) + rig.disparity_offset_px < -1:
+        return "the disparities are negative: left and right are swapped, or a camera has turned"
+    if turn_rad * rig.width * rig.height / (4 * rig.focal_px) > max_row_offset_px(rig):
+        return "the rows part towards the corners: a camera has turned sideways, out of alignment; recalibrate the rig"
+    if np.quantile(np.abs(matches[:, 2:]).max(axis=1), 0.9) < 0.25:
+        return "nothing shifts between the left and right images: they are the same picture, or all is out of range"
+    return ""
+
+
+def check_alignment(rig: RectifiedRig, left: Array, right: Array, skew_s: float = 0.0) -> Alignment:
+    if not abs(skew_s) <= max_skew_s(rig):
+        return Alignment(
+            f"the images were taken {abs(skew_s) * 1e3:.1f} ms apart; past {max_skew_s(rig) * 1e3:.1f} ms a walker's "
+            "depth is wrong on this rig"
+        )
+    shrink = max(1.0, (rig.width * rig.height / _THUMBNAIL_PIXELS) ** 0.5)
+    size = max(1, round(rig.width / shrink)), max(1, round(rig.height / shrink))
+    small_left, small_right = _thumbnail(left, size), _thumbnail(right, size)
+    if fault := _picture_fault(small_left, small_right):
+        return Alignment(fault)
+    start, found = _match(cv2.equalizeHist(small_left), cv2.equalizeHist(small_right))
+    scale = np.array([rig.width, rig.height]) / size
+    matches = np.hstack([start * scale, (found - start) * scale * (-1, 1)])
+    return Alignment(_geometry_fault(rig, matches), matches)

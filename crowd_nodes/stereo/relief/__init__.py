@@ -1,0 +1,1 @@
+"""The default verification method, which measures a figure's relief."""

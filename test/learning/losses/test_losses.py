@@ -1,0 +1,105 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+
+from crowd_nodes.learning.data.box_crops import BoxCrop
+from crowd_nodes.learning.data.crops import Window
+from crowd_nodes.learning.data.mistakes import Aim
+from crowd_nodes.learning.data.point_crops import PointCrop, density_map
+from crowd_nodes.learning.losses.boxes import box_loss
+from crowd_nodes.learning.losses.points import false_points, match, point_loss, ssim
+from crowd_nodes.learning.networks.pdnet import DENSITY_GAIN, PdnetOutput
+from crowd_nodes.learning.networks.yolo import Yolo
+from crowd_nodes.learning.recipe import read_recipe
+from crowd_nodes.learning.settings import PointTraining, YoloDesign
+
+PAPER = PointTraining(**read_recipe("paper").settings)
+
+
+def loss_of_four_even_cells(points, known=1):
+    """Reference points at (4, 4), (12, 4), (4, 12) and (12, 12), each with confidence 0.5 and no offset."""
+    crop = PointCrop(
+        np.zeros((16, 16, 3)), np.array(points, np.float32).reshape(-1, 2), np.full((16, 16), known, np.uint8), None
+    )
+    return point_loss(PdnetOutput(torch.zeros(1, 2, 2), torch.zeros(1, 2, 2, 2), {}), [crop], PAPER).item()
+
+
+def test_the_papers_loss_by_hand():
+    focal = 0.5**2 * math.log(2)
+    assert loss_of_four_even_cells([(5, 6)]) == pytest.approx((0.65 + 3 * 0.35) * focal + 0.0002 * 5)
+    assert loss_of_four_even_cells([]) == pytest.approx(4 * 0.35 * focal)
+    assert loss_of_four_even_cells([], known=0) == 0
+
+
+def output_with(*cells):
+    """A 96 px crop's outputs, sure of the given (row, column, x offset) cells of 4 px."""
+    logit, offset_px = torch.full((1, 24, 24), -9.0), torch.zeros(1, 2, 24, 24)
+    for row, column, offset in cells:
+        logit[0, row, column], offset_px[0, 0, row, column] = 2.0, offset
+    return PdnetOutput(logit, offset_px, {})
+
+
+def crop_with_a_head(known=1, origin=None):
+    return PointCrop(np.zeros((96, 96, 3)), np.array([[10, 10]], np.float32), np.full((96, 96), known), None, origin)
+
+
+def test_a_second_point_on_a_head_is_forgiven_only_if_it_would_be_merged():
+    def loss(*cells):
+        return point_loss(output_with((2, 2, 0), *cells), [crop_with_a_head()], PointTraining()).item()
+
+    assert loss((2, 4, -8)) < loss() + 0.01
+    assert loss((2, 4, 0)) > loss() + 0.4
+
+
+def test_a_false_point_is_traced_to_its_image_and_a_true_ignored_or_pasted_one_is_not():
+    origin = Aim(7, 500, 300, 0.5), Window(np.eye(2) / 2, np.array([500, 300]), np.array([10, 90]), 96, 96)
+    output = output_with((2, 2, 0), (22, 2, 0), (12, 20, 0))
+    [(score, aim)] = false_points(output, [crop_with_a_head(origin=origin)])
+    assert (score, aim) == (pytest.approx(0.881, abs=1e-3), (7, 644, 220, 0.5))
+    assert not list(false_points(output_with((2, 2, 0), (22, 2, 0)), [crop_with_a_head(origin=origin)]))
+    assert not list(false_points(output, [crop_with_a_head(known=0, origin=origin)]))
+    assert not list(false_points(output, [crop_with_a_head()]))
+
+
+def test_matching_is_one_to_one_and_weighs_confidence():
+    proposed, heads = torch.tensor([[0.0, 0], [3, 0], [9, 0]]), torch.tensor([[1.0, 0], [-1, 0]])
+    confidence = torch.tensor([0.5, 0.1, 0.9])
+    assert match(proposed, confidence, heads, PAPER)[1].tolist() == [1, 0]
+    assert match(proposed, confidence, heads, PointTraining())[1].tolist() == [2, 0]
+
+
+def test_ssim_is_one_for_equal_maps_only():
+    maps = torch.rand(2, 1, 24, 24, generator=torch.manual_seed(0))
+    assert ssim(maps, maps).item() == pytest.approx(1)
+    assert ssim(maps, maps.roll(1, 3)).item() < 0.6 < ssim(maps, 0.9 * maps).item() < 1
+    assert ssim(-maps, maps).item() < 0
+
+
+@pytest.mark.parametrize("start", [-0.5, 0.0, 0.5])
+def test_the_density_map_learns_to_sum_to_the_people_from_any_start(start):
+    heads = np.array([[10, 10], [20, 14], [70, 50]], np.float32)
+    crop = PointCrop(np.zeros((96, 96, 3)), heads, np.ones((96, 96)), density_map(heads, np.ones(3, bool), 96))
+    density = torch.full((1, 1, 12, 12), start, requires_grad=True)
+    optimizer = torch.optim.Adam([density], 0.03)
+    for _ in range(300):
+        optimizer.zero_grad()
+        point_loss(output_with()._replace(density={8: density}), [crop], PointTraining()).backward()
+        optimizer.step()
+    people = density.detach()[0, 0].relu() / DENSITY_GAIN
+    assert [people[:4].sum().item(), people.sum().item()] == pytest.approx([crop.density[:8].sum(), 3], abs=0.1)
+
+
+def test_the_detector_can_learn_people_of_every_size_and_ignores_what_it_is_told_to():
+    torch.manual_seed(0)
+    people = np.array([(10, 10, 16, 26), (40, 20, 70, 100), (90, 5, 190, 190)], np.float32)
+    crop = BoxCrop(np.zeros((192, 192, 3), np.uint8), people, np.array([(0, 130, 60, 192)], np.float32))
+    boxes, logit = Yolo(YoloDesign())(torch.zeros(2, 192, 192, 3, dtype=torch.uint8))
+    boxes, logit = boxes[:1].detach().requires_grad_(), logit[:1].detach().requires_grad_()
+    box_loss((boxes, logit), [crop]).backward()
+    middles = ((boxes[0, :, :2] + boxes[0, :, 2:]) / 2).detach().numpy()
+    raised = middles[logit.grad[0] < 0]
+    assert all(((raised > box[:2] - 4) & (raised < box[2:] + 4)).all(axis=1).any() for box in people)
+    assert not logit.grad[0][(middles[:, 0] < 55) & (middles[:, 1] > 135)].any()
+    assert (logit.grad[0][(middles[:, 0] < 25) & (abs(middles[:, 1] - 90) < 30)] > 0).all()

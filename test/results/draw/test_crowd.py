@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+from crowd_nodes.common.points import Points
+from crowd_nodes.results.draw.crowd import CrowdPainter, draw_density
+from crowd_nodes.results.draw.density_map import with_density_inset
+
+GREY = np.full((200, 300, 3), 128, np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("motion", "has_trail"), [(None, True), (np.array([[1, 0, 100], [0, 1, 0], [0, 0, 1.0]]), False)]
+)
+def test_a_trail_follows_the_person_and_not_the_camera(motion, has_trail):
+    painter = CrowdPainter()
+    painter.draw(GREY, Points.of([(100, 150)], track_id=[3]))
+    drawing = painter.draw(GREY, Points.of([(200, 150)], track_id=[3]), "", 10**9, motion)
+    assert (drawing[150, 200] != 128).any()
+    assert (drawing[150, 150] != 128).any() == has_trail
+    assert (GREY == 128).all()
+
+
+@pytest.mark.parametrize(("in_map", "points"), [(1, Points.of()), (0.001, Points.of([(242, 44)]))])
+def test_heat_lies_where_the_people_are_by_the_map_or_by_the_points(in_map, points):
+    density = np.zeros((25, 38), np.float32)
+    density[5, 30] = in_map
+    heat = draw_density(GREY, density, points).sum(axis=2)
+    assert heat.max() > 2 * heat.min()
+    row, column = np.unravel_index(heat.argmax(), (200, 300))
+    assert (row, column) == pytest.approx((44, 242), abs=5)
+
+
+def test_the_inset_has_north_up():
+    per_m2 = np.zeros((40, 40))
+    per_m2[20:] = 6
+    drawing = with_density_inset(GREY, per_m2)
+    assert drawing[130, 260, 2] > 200 > drawing[170, 260, 2]

@@ -1,0 +1,88 @@
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+
+from crowd_nodes.cli.main import main
+from crowd_nodes.results.report.collect import Timeline, TopFrames
+from crowd_nodes.results.report.page import Report
+from support import flights
+
+FILE_NAME = '"><img src=x onerror="document.title=1"> é.png'
+ZONE_NAME = "</text></svg><script>document.title=2</script> & <b>{{ 7 * 7 }}"
+
+
+@pytest.fixture(scope="module")
+def opened():
+    """Opens a file in Chromium, and holds that it asks for nothing else and that nothing in it fails."""
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs Chromium on PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+
+        def open_page(path):
+            page, requests, complaints = browser.new_page(offline=True), [], []
+            page.on("request", lambda request: requests.append(request.url))
+            page.on("console", lambda message: complaints.append(message.text))
+            page.goto(path.as_uri())
+            assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+            assert complaints == []
+            assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+            return page
+
+        yield open_page
+        browser.close()
+
+
+def test_the_report_of_count_shows_markup_as_text(tmp_path, opened):
+    cv2.imwrite(str(tmp_path / FILE_NAME), flights.render(flights.packed(4, 2), flights.pose((0, 0, 12))))
+    (tmp_path / "zones.yaml").write_text(
+        f"zones: [{{name: '{ZONE_NAME}', points: [[-3, -3], [3, -3], [3, 3], [-3, 3]]}}]"
+    )
+    options = ["--altitude", 12, "--pitch", -90, "--hfov", 70, "--zones", tmp_path / "zones.yaml"]
+    options += ["--model", flights.write_head_model(tmp_path / "dots.onnx"), "--out", tmp_path / "out"]
+    assert main(map(str, ["count", tmp_path / FILE_NAME, *options])) == 0
+
+    page = opened(tmp_path / "out/report.html")
+    assert page.title().endswith(FILE_NAME)
+    assert page.locator("script, b, [onerror]").count() == 0
+    assert page.locator("figcaption").inner_text() == f"{FILE_NAME}: 64 found"
+    assert page.locator("svg .name").text_content() == ZONE_NAME
+    assert page.locator("svg .zone").bounding_box()["width"] > 100
+    alert = page.locator("section", has=page.get_by_role("heading", name="Alerts")).locator("td").all_inner_texts()
+    assert alert[:2] == [ZONE_NAME, "warning"]
+
+
+def test_an_hour_makes_a_small_page_that_keeps_a_spike_and_a_blind_frame(tmp_path, opened):
+    timeline, busiest = Timeline(), TopFrames()
+    picture = flights.render([], flights.pose((0, 0, 25)), flights.CAMERA)
+    for frame in range(108_000):
+        count = {50_001: 900, 70_001: np.nan}.get(frame, 100 + frame % 7)
+        timeline.add(frame / 30, count)
+        busiest.offer(np.nan_to_num(count), f"frame {frame}", lambda: picture, frame // 90)
+    assert timeline.columns()[3].max() == 900
+    report, recall = Report("An hour"), np.linspace(0, 1, 10**6)
+    report.timeline("Count", {"people": timeline}, "seconds", "people")
+    report.precision_recall({"model": (recall, 1 - recall**3), "finds nobody": ([], [])})
+    report.confusion("By distance", ["distance", "real", "pseudo"], [["2-4 m", np.int64(9), 1], ["4-6 m", 0, 0]])
+    report.table("Long", ["row"], ([row] for row in range(10_000)))
+    report.gallery("Busiest", busiest)
+    report.write(tmp_path / "report.html")
+    assert (tmp_path / "report.html").stat().st_size < 2_000_000
+
+    page = opened(tmp_path / "report.html")
+    assert page.locator("rect.unknown").count() == 1
+    assert page.locator("td[style]").all_inner_texts() == ["9", "1"]
+    assert page.locator("figcaption").first.inner_text() == "frame 50001"
+    assert page.locator("figure").count() == 6
+
+
+def test_a_run_with_nothing_known_still_makes_a_page(tmp_path, opened):
+    blind, report = Timeline(), Report("Nothing")
+    blind.add(0, np.nan)
+    report.timeline("No frames", {"people": Timeline()}, "seconds", "people")
+    report.timeline("Blind", {"people": blind}, "seconds", "people")
+    report.write(tmp_path / "report.html")
+    assert opened(tmp_path / "report.html").locator("rect.unknown").bounding_box()["width"] > 500

@@ -1,0 +1,198 @@
+import contextlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import OccupancyGrid, Odometry
+from rclpy.parameter import Parameter
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import CameraInfo, NavSatFix, PointCloud2
+from visualization_msgs.msg import MarkerArray
+
+from crowd_nodes.cli.main import main
+from crowd_nodes.common.frame import Frame
+from crowd_nodes.common.pose import Pose
+from crowd_nodes.common.zone import Level
+from crowd_nodes.msg import CrowdPoints, GroundPoints, ZoneState, ZoneStates
+from crowd_nodes.ros.messages import conversions
+from crowd_nodes.ros.messages.ground import grid_density
+from crowd_nodes.ros.nodes.crowd_localizer import CrowdLocalizer
+from crowd_nodes.ros.nodes.crowd_mapper import CrowdMapper
+from crowd_nodes.ros.nodes.drone_camera import DroneCamera
+from crowd_nodes.ros.runtime.runner import Graph
+from support import flights
+from support.bags import write_bag
+from support.graph import Probe, fresh_namespace, node_process, probed, wait_for
+
+CONFIG = Path(__file__).parents[3] / "config"
+PERSON_M = [(3.0, -2.0)]
+
+
+def header(time_s):
+    return conversions.make_header(round(time_s * 1e9), "map")
+
+
+def collect(probe, kind, topic):
+    messages = probe.collect(kind, topic)
+    wait_for(lambda: probe.count_publishers(probe.resolve_topic_name(topic)))
+    return messages
+
+
+class Drone:
+    """Stands for the camera, the localizer and the autopilot."""
+
+    def __init__(self, probe):
+        self.ground = collect(probe, GroundPoints, "crowd/ground")
+        self._points = probe.sender(CrowdPoints, "crowd/points")
+        self._info = probe.sender(CameraInfo, "camera/camera_info", latched=True)
+        self._info.publish(conversions.to_camera_info(flights.CAMERA, header(0)))
+
+    def see(self, people_m, at, time_s, fault="", then=lambda: None):
+        """The mapper's answer to one image."""
+        answered, frame = len(self.ground), Frame(np.empty((1080, 1920, 0)))
+        points = flights.observed(people_m, at).points
+        self._points.publish(conversions.to_crowd_points(points, frame, header(time_s), fault))
+        then()
+        return wait_for(lambda: self.ground[answered:])[0]
+
+
+def fly(poses, *times_s):
+    """East at 10 m/s, from east = 0 at each tenth second."""
+    for time_s in times_s:
+        poses.publish(conversions.to_pose_stamped(flights.pose((time_s % 10 * 10, 0, 40)), header(time_s)))
+
+
+def test_the_pose_is_that_of_the_stamp_or_none_and_a_clock_reset_is_survived():
+    at = flights.pose((5, 0, 40))
+    with probed([CrowdMapper], pose_wait_s=3) as (_, probe):
+        drone, poses = Drone(probe), probe.sender(PoseStamped, "camera/pose")
+        fly(poses, 100)
+        late = drone.see(PERSON_M, at, 100.5, then=lambda: fly(poses, 101))
+        assert (late.x[0], late.y[0]) == pytest.approx(PERSON_M[0], abs=0.01)
+        assert (late.header, late.fault, len(late.latitude)) == (header(100.5), "", 0)
+
+        broken = conversions.to_pose_stamped(at, header(101.5))
+        broken.pose.position.x = float("nan")
+        poses.publish(broken)
+        missing = drone.see(PERSON_M, at, 101.5)
+        assert len(missing.x) == 0
+        assert "no pose on" in missing.fault
+        probe.status("crowd_mapper", lambda status: "camera/pose" in status.message)
+
+        fly(poses, 10, 11)
+        assert drone.see(PERSON_M, at, 10.5).x[0] == pytest.approx(3, abs=0.01)
+
+
+BANKED_FACING_NORTH = Pose(np.array([0, -20, 40.0]), Rotation.from_euler("ZX", [90, 15], degrees=True))
+
+
+def test_mavros_with_a_gimbal_whose_angle_changes():
+    namespace, home = fresh_namespace(), flights.HOME_DEG
+    with Graph([CrowdMapper], CONFIG / "mavros.yaml", {"**": {"pose_wait_s": 5}}, namespace) as graph:
+        probe = graph.add(Probe(namespace))
+        drone, fixes = Drone(probe), probe.sender(NavSatFix, "mavros/global_position/global")
+        poses = probe.sender(PoseStamped, "mavros/local_position/pose")
+
+        def step(time_s, pitch):
+            latitude = float(home[0] - 20 / flights.METRES_PER_DEGREE[0])
+            fixes.publish(NavSatFix(header=header(time_s), latitude=latitude, longitude=home[1]))
+            poses.publish(conversions.to_pose_stamped(BANKED_FACING_NORTH, header(time_s)))
+            return drone.see([(3, -10)], flights.pose((0, -20, 40), 0, pitch), time_s)
+
+        assert step(1, -90).y[0] == pytest.approx(-10, abs=0.01)
+        assert graph.nodes["crowd_mapper"].set_parameters([Parameter("pitch", value=-60)])[0].successful
+        tilted = step(2, -60)
+        degrees = np.array([tilted.latitude[0], tilted.longitude[0]])
+        assert (degrees - home) * flights.METRES_PER_DEGREE == pytest.approx((-10, 3), abs=0.05)
+
+
+def test_best_effort_odometry_that_starts_after_the_mapper():
+    given = {"pose_topic": "odom", "mount": "gimbal", "pitch": -90, "pose_wait_s": 5}
+    with probed() as (_, probe), node_process("crowd_mapper", probe.get_namespace(), **given):
+        drone, odometry = Drone(probe), probe.sender(Odometry, "odom", reliable=False)
+        message = Odometry(header=header(1))
+        message.pose.pose = conversions.to_pose_stamped(BANKED_FACING_NORTH, header(1)).pose
+
+        def repeat_until_answered():
+            wait_for(lambda: drone.ground, meanwhile=lambda: odometry.publish(message))
+
+        answer = drone.see([(3, -10)], flights.pose((0, -20, 40)), 1, then=repeat_until_answered)
+        assert (answer.x[0], answer.y[0]) == pytest.approx((3, -10), abs=0.01)
+
+
+def test_a_fixed_camera_gives_zones_grid_cloud_and_markers():
+    at, people_m = flights.pose((0, 0, 50)), flights.packed(4, 3, (0, 9))
+    with probed([CrowdMapper], altitude=50, pitch=-90, zones=str(CONFIG / "zones.yaml"), pose_wait_s=5) as (
+        graph,
+        probe,
+    ):
+        kinds = {"zones": ZoneStates, "density": OccupancyGrid, "cloud": PointCloud2, "markers": MarkerArray}
+        heard = [collect(probe, kind, f"crowd/{name}") for name, kind in kinds.items()]
+        drone = Drone(probe)
+        wait_for(lambda: all(output.get_subscription_count() for output in graph.nodes["crowd_mapper"].outputs))
+        drone.see(people_m, at, 1)
+        drone.see([], at, 2, "the picture is black")
+        wait_for(lambda: all(len(messages) == 2 for messages in heard))
+    (zones, blind_zones), (grid, blind_grid), (cloud, _), (markers, _) = heard
+
+    stage, stairs, gate = zones.zones
+    assert (stage.level, stage.count, stairs.level, gate.is_line) == (ZoneState.WARNING, 144, ZoneState.NORMAL, True)
+    assert (blind_zones.zones[0].level, blind_zones.zones[0].count) == (ZoneState.UNKNOWN, -1)
+    corner = grid.info.origin.position
+    row, column = (int(metres / grid.info.resolution) for metres in (9 - corner.y, 0 - corner.x))
+    assert (grid_density(grid)[row, column], grid_density(grid)[9, 9], grid.data[0]) == (4, 0, -1)
+    assert set(blind_grid.data) == {-1}
+    assert np.allclose(
+        np.frombuffer(cloud.data, "<f4").reshape(144, -1)[:, :3], np.c_[people_m, [1.6] * 144], atol=0.01
+    )
+    assert {"footprint", "zones"} < {marker.ns for marker in markers.markers}
+    assert any(marker.text.startswith("Stage front: warning") for marker in markers.markers)
+
+
+def test_the_message_has_the_levels_of_the_core():
+    assert all(getattr(ZoneState, level.name) == level for level in Level)
+
+
+def test_a_looped_bag_is_tracked_and_mapped_anew_in_each_pass(tmp_path):
+    def records(messages):
+        for step in range(6):
+            stamp_ns, at = (500 + 2 * step) * 10**8, flights.pose((step / 5, 0, 25))
+            yield "/camera/pose", messages.pose(stamp_ns, at)
+            yield "/camera/camera_info", messages.info(stamp_ns, flights.SMALL_CAMERA)
+            yield "/camera/image_raw", messages.image(stamp_ns, flights.render(PERSON_M, at))
+
+    values = {"source": write_bag(tmp_path, "mcap", records), "model": flights.write_head_model(tmp_path / "m.onnx")}
+    values = {name: str(path) for name, path in values.items()} | {"loop": True, "rate": 0, "pose_wait_s": 5}
+    with probed([DroneCamera, CrowdLocalizer, CrowdMapper], **values) as (_, probe):
+        heard = probe.collect(GroundPoints, "crowd/ground")
+        ends = lambda: [each for each in heard if each.header.stamp == header(51).stamp]  # noqa: E731
+        wait_for(lambda: len(ends()) >= 3)
+    assert [(*each.x, *each.y) for each in heard] == [pytest.approx(PERSON_M[0], abs=0.15)] * len(heard)
+    tracks = [each.track_id[0] for each in ends()]
+    assert len(set(tracks) - {-1}) == len(tracks)
+
+
+def test_two_drones_side_by_side_each_agree_with_count(tmp_path):
+    model = str(flights.write_head_model(tmp_path / "dots.onnx"))
+    video = str(flights.write_flight(tmp_path / "flight.mp4", frames=8))
+    settings = {"north": {"hfov": 70, "heading": 0}, "true": {"hfov": 70}}
+    with contextlib.ExitStack() as stack:
+        heard = {}
+        for name, given in settings.items():
+            values = {"**": {"source": video, "model": model, "lossless": True, "pose_wait_s": 5, **given}}
+            graph = Graph([DroneCamera, CrowdLocalizer, CrowdMapper], None, values, namespace := fresh_namespace())
+            heard[name] = stack.enter_context(graph).add(Probe(namespace)).collect(GroundPoints, "crowd/ground")
+        wait_for(lambda: all(len(messages) == 8 for messages in heard.values()))
+
+    for name, given in settings.items():
+        options = [f"--{option}={value}" for option, value in given.items()]
+        assert main(["count", video, "--out", str(tmp_path / name), "--model", model, "--no-annotate", *options]) == 0
+        rows, live = flights.read_rows(tmp_path / name / "points.csv")[-6:], heard[name][-1]
+        for column, values, tolerance in (
+            ("east", live.x, 0.01),
+            ("speed", live.speed, 0.01),
+            ("lat", live.latitude, 1e-7),
+        ):
+            assert list(values) == pytest.approx([float(row[column]) for row in rows], abs=tolerance)
+    assert list(heard["north"][-1].x) != pytest.approx(list(heard["true"][-1].x), abs=0.5)

@@ -1,0 +1,283 @@
+"""The three ground nodes over real DDS: the same results as `verify`, and the field's faults."""
+
+import contextlib
+import dataclasses
+
+import cv2
+import numpy as np
+import pytest
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
+from visualization_msgs.msg import Marker, MarkerArray
+
+from crowd_nodes.calibration.camera_info import resized_camera
+from crowd_nodes.cli.main import main
+from crowd_nodes.common.boxes import Verdict
+from crowd_nodes.msg import LabeledBox, LabeledBoxes, PairDetails
+from crowd_nodes.ros.base.diagnostics import ERROR, STALE
+from crowd_nodes.ros.messages import conversions
+from crowd_nodes.ros.nodes.person_detector import PersonDetector
+from crowd_nodes.ros.nodes.stereo_capture import StereoCapture
+from crowd_nodes.ros.nodes.stereo_verifier import StereoVerifier
+from crowd_nodes.ros.runtime.runner import Graph
+from crowd_nodes.stereo.verifier import Verifier
+from support.bags import write_bag
+from support.graph import Probe, fresh_namespace, node_process, probed, wait_for
+from support.yard import RIG, VERDICTS, read_rows, scene, shot, stereo_records, write_yard
+
+NODES = (StereoCapture, PersonDetector, StereoVerifier)
+MS = 10**6
+
+
+@pytest.fixture(scope="module")
+def yard(tmp_path_factory):
+    return write_yard(tmp_path_factory.mktemp("yard"))
+
+
+@contextlib.contextmanager
+def ground(yard, classes=NODES, **values):
+    """Each value goes to the nodes that have it."""
+    values |= {"model": str(yard / "model.onnx")}
+    overrides = {node.NAME: {name: values[name] for name in values.keys() & node.rules().keys()} for node in classes}
+    namespace = fresh_namespace()
+    with Graph(classes, overrides=overrides, namespace=namespace, autostart=False) as graph:
+        probe = graph.add(Probe(namespace))
+        probe.results = probe.collect(LabeledBoxes, "people/verified")
+        graph.activate()
+        yield graph, probe
+
+
+def verdicts(message):
+    return [Verdict(box.verdict).name.lower() for box in message.boxes]
+
+
+def rows_of(messages):
+    return [
+        (
+            round(box.x1, 2),
+            verdict,
+            box.reason,
+            "" if np.isnan(box.distance) else str(round(box.distance, 3)),
+            box.track_id,
+        )
+        for message in messages
+        for box, verdict in zip(message.boxes, verdicts(message), strict=True)
+    ]
+
+
+def rows_of_verify(yard, out, *words):
+    assert (
+        main(["verify", "--model", str(yard / "model.onnx"), "--out", str(out), "--no-annotate", *map(str, words)]) == 0
+    )
+    return [
+        (float(row["x1"]), row["verdict"], row["reason"], row["distance_m"], int(row["track_id"] or -1))
+        for row in read_rows(out / "people.csv")
+    ]
+
+
+class Cameras:
+    """A stereo driver: `names` are its image topics, and camera_info stands beside them."""
+
+    def __init__(self, probe, names=("left/image_raw", "right/image_raw"), reliable=True, kind=Image):
+        self.probe, self.names = probe, names
+        self._images = [probe.sender(kind, name, reliable) for name in names]
+        self._encode = conversions.to_image if kind is Image else lambda *args: conversions.to_compressed(*args, 98)
+        self._infos = None
+        self.sent = 0
+
+    def calibrate(self, cameras=None, binning=0):
+        """Once, stamped zero."""
+        topics = [name.partition("image")[0] + "camera_info" for name in self.names]
+        self._infos = self._infos or [self.probe.sender(CameraInfo, topic) for topic in topics]
+        for publisher, camera in zip(self._infos, cameras or RIG.cameras(), strict=True):
+            info = conversions.to_camera_info(camera, conversions.make_header(0, "eye"))
+            info.binning_x = info.binning_y = binning
+            publisher.publish(info)
+        return self
+
+    def send(self, skew_ns=0, images=None, stamp_ns=None):
+        self.sent += 1
+        stamp_ns = 10**9 + self.sent * 100 * MS if stamp_ns is None else stamp_ns
+        for publisher, image, late_ns in zip(self._images, images or shot(self.sent % 5), (0, skew_ns), strict=True):
+            if image is not None:
+                publisher.publish(self._encode(image, conversions.make_header(stamp_ns + late_ns, "eye")))
+        return stamp_ns
+
+    def ask(self, **options):
+        start, stamp_ns = len(self.probe.results), self.send(**options)
+        found = lambda: [each for each in self.probe.results[start:] if conversions.stamp_ns(each.header) == stamp_ns]  # noqa: E731
+        return wait_for(found, "a result")[0]
+
+
+def test_the_message_constants_are_the_verdicts():
+    assert [getattr(LabeledBox, verdict.name) for verdict in Verdict] == [0, 1, 2]
+
+
+@pytest.mark.parametrize(("method", "fps"), [("relief", 10.0), ("relief", None), ("paper", 10.0)])
+def test_folders_give_what_verify_gives(yard, tmp_path, method, fps):
+    values = {"left": yard / "left", "right": yard / "right", "method": method} | ({"fps": fps} if fps else {})
+    expected = rows_of_verify(yard, tmp_path, "--calib", yard, *(f"--{name}={each}" for name, each in values.items()))
+    values = {name: str(value) for name, value in values.items()}
+    with ground(yard, calibration=str(yard), lossless=True, rate=0, **values) as (graph, probe):
+        graph.wait()
+    assert len(probe.results) == 3 and rows_of(probe.results) == expected
+
+
+def test_three_processes_on_a_three_frame_bag_give_what_verify_gives(yard, tmp_path):
+    bag = write_bag(tmp_path, "mcap", stereo_records(skew_ns=5000, odometry=True))
+    expected = rows_of_verify(yard, tmp_path / "out", "--left", bag)
+    with probed() as (_, probe), contextlib.ExitStack() as processes:
+        results, details = probe.collect(LabeledBoxes, "people/verified"), probe.collect(PairDetails, "stereo/details")
+        values = {"person_detector": {"model": yard / "model.onnx"}, "stereo_capture": {"left": bag}}
+        for name in ("stereo_verifier", "stereo_capture", "person_detector"):
+            processes.enter_context(node_process(name, probe.get_namespace(), **values.get(name, {})))
+            probe.status(name)
+        wait_for(lambda: len(results) == len(details) == 3, "three results")
+    assert rows_of(results) == expected
+    assert [conversions.stamp_ns(each.header) for each in results] == [5000 * MS, 5100 * MS, 5200 * MS]
+    assert [(each.skew_ns, each.body_pose[0].position.x) for each in details] == [(5000, x) for x in (0, 0.01, 0.02)]
+
+
+def test_the_cloud_markers_and_picture_stand_where_the_people_do(yard):
+    with ground(yard) as (graph, probe):
+        topics = {"cloud": PointCloud2, "markers": MarkerArray, "annotated": Image}
+        clouds, arrays, pictures = (probe.collect(kind, f"people/{name}") for name, kind in topics.items())
+        wait_for(lambda: all(each.get_subscription_count() for each in graph.nodes["stereo_verifier"].outputs))
+        cameras = Cameras(probe).calibrate()
+        result = cameras.ask()
+        cameras.ask(images=(shot(2)[0], shot(2)[1] * 0))
+        wait_for(lambda: len(arrays) == len(pictures) == 2)
+    (cloud,) = clouds
+    assert cloud.header == pictures[0].header == result.header and result.header.frame_id == "eye"
+    points = np.frombuffer(cloud.data, [(field.name, "<f4") for field in cloud.fields])
+    blocks = [marker for marker in arrays[0].markers if marker.type == Marker.CUBE]
+    for box, block, distance_m in zip(result.boxes, blocks, scene().targets.distance_m, strict=True):
+        own = points[points["verdict"] == box.verdict]
+        assert box.distance == pytest.approx(distance_m, rel=0.05)
+        assert [np.median(own[axis]) for axis in "xz"] == pytest.approx([box.position.x, box.position.z], abs=0.15)
+        assert block.pose.position.x == pytest.approx(box.position.x, abs=0.2) and 1.4 < block.scale.y < 2.1
+    assert [marker.text for marker in arrays[1].markers[1:]] == ["right camera: the picture is black"]
+
+
+def test_skew_lost_images_and_a_clock_that_jumps_back(yard):
+    with ground(yard) as (_, probe):
+        cameras = Cameras(probe).calibrate()
+        for skew_ns in (0, 5000):
+            assert verdicts(cameras.ask(skew_ns=skew_ns)) == VERDICTS
+        assert "pseudo" not in verdicts(cameras.ask(skew_ns=8 * MS))[:1]
+        late = cameras.ask(skew_ns=40 * MS)
+        assert verdicts(late) == ["unknown"] * 2 and "40.0 ms apart" in late.fault
+        cameras.send(images=(shot(0)[0], None))
+        assert verdicts(cameras.ask()) == VERDICTS
+        cameras.sent = 0
+        assert [verdicts(cameras.ask()) for _ in range(2)] == [VERDICTS] * 2
+        assert len(probe.results) == 7
+
+
+def test_a_replay_of_our_own_pairs_keeps_what_their_one_stamp_hides(yard):
+    names = ("bag/stereo/left/image_rect", "bag/stereo/right/image_rect")
+    with ground(yard, left_topic=names[0], right_topic=names[1]) as (_, probe):
+        details = probe.sender(PairDetails, "bag/stereo/details")
+        cameras = Cameras(probe, names).calibrate()
+        for number, hidden in enumerate(({"skew_ns": 40 * MS}, {"right_missing": True}, {}), 1):
+            details.publish(PairDetails(header=conversions.make_header(cameras.send(), "eye"), **hidden))
+            wait_for(lambda number=number: len(probe.results) == number)
+        skewed, one_eyed, sound = probe.results
+        assert "40.0 ms apart" in skewed.fault and "missing" in one_eyed.fault and verdicts(sound) == VERDICTS
+        probe.status("stereo_capture", lambda each: "stereo/details" in each.message, meanwhile=cameras.send)
+
+
+def test_best_effort_compressed_cameras_connect(yard):
+    with ground(yard, calibration=str(yard)) as (_, probe):
+        names = ("left/image_raw/compressed", "right/image_raw/compressed")
+        cameras = Cameras(probe, names, reliable=False, kind=CompressedImage)
+        wait_for(lambda: probe.results, "a result", cameras.send, period_s=0.2)
+        assert verdicts(probe.results[0])[0] == "real"
+
+
+def test_a_side_by_side_topic(yard):
+    with ground(yard, calibration=str(yard), left_topic="both", right_topic="both") as (_, probe):
+        probe.sender(Image, "both").publish(conversions.to_image(np.hstack(shot(0)), conversions.make_header(MS, "")))
+        (result,) = wait_for(lambda: probe.results)
+        assert verdicts(result) == VERDICTS
+        assert result.header.frame_id == f"{probe.get_namespace()[1:]}/stereo_left_optical"
+
+
+def test_each_fault_of_the_cameras_is_named_and_gives_no_verdict_until_it_is_mended(yard):
+    left, right = RIG.cameras()
+    with_tx = lambda factor: dataclasses.replace(right, projection=right.projection * (1, 1, 1, factor))  # noqa: E731
+    senseless = {
+        "not calibrated": (dataclasses.replace(left, matrix=np.zeros((3, 3))), right),
+        "swapped": (left, with_tx(-1)),
+        "same Tx": (right, right),
+        "millimetres": (left, with_tx(1000)),
+        "another resolution": [resized_camera(camera, 1280, 960) for camera in (left, right)],
+    }
+    with ground(yard, stale_timeout_s=0.5) as (_, probe):
+        stale = probe.status("stereo_capture", lambda status: status.level == STALE)
+        assert "/left/image_raw" in stale.message and "/right/image_raw" in stale.message
+        cameras = Cameras(probe)
+
+        def says(text, **options):
+            send = lambda: cameras.send(**options)  # noqa: E731
+            probe.status("stereo_capture", lambda status: text in status.message, meanwhile=send, period_s=0.1)
+
+        says("calibration is missing: nothing has come on")
+        for cause, infos in senseless.items():
+            cameras.calibrate(infos)
+            says(cause)
+        assert not probe.results
+        cameras.calibrate()
+        says("stamp stands still", stamp_ns=0)
+        says("no pairs", skew_ns=3600 * 10**9)
+        assert verdicts(cameras.ask()) == VERDICTS
+
+
+def test_a_binned_fisheye_gives_true_metres(yard):
+    fisheyes = [
+        dataclasses.replace(camera, distortion=np.zeros(4), distortion_model="equidistant") for camera in RIG.cameras()
+    ]
+    grid = np.indices((RIG.width, RIG.height), np.float32).T.reshape(-1, 1, 2)
+    matrix = fisheyes[0].matrix
+    bent = cv2.fisheye.undistortPoints(grid, matrix, np.zeros(4), P=matrix).reshape(RIG.height, RIG.width, 2)
+    with ground(yard) as (_, probe):
+        cameras = Cameras(probe).calibrate([resized_camera(camera, 1280, 960) for camera in fisheyes], binning=2)
+        result = cameras.ask(images=[cv2.remap(image, bent, None, cv2.INTER_CUBIC) for image in shot(0)])
+    assert verdicts(result)[0] == "real"
+    assert [box.distance for box in result.boxes] == pytest.approx(scene().targets.distance_m, rel=0.04)
+
+
+def test_a_covered_lens_a_knock_and_one_picture_twice_give_unknown_and_a_diagnostic(yard):
+    left, right = shot(0)
+    faults = {
+        "left camera: the picture is black": (left // 30, right),
+        "out of alignment": (left, np.roll(right, 6, axis=0)),
+        "same picture": (left, left),
+    }
+    with ground(yard, calibration=str(yard)) as (_, probe):
+        cameras = Cameras(probe)
+        for cause, images in faults.items():
+            result = cameras.ask(images=images)
+            assert verdicts(result) == ["unknown"] * 2 and cause in result.fault
+            assert probe.status("stereo_verifier", lambda status, cause=cause: cause in status.message).level == ERROR
+        assert verdicts(cameras.ask()) == VERDICTS
+
+
+def test_the_verifier_takes_another_rectifiers_pairs_and_the_robots_odometry(yard, monkeypatch):
+    poses, verify = [], Verifier.verify
+    monkeypatch.setattr(Verifier, "verify", lambda *args, **given: poses.append(given) or verify(*args, **given))
+    with ground(yard, NODES[1:], camera_x=0.3) as (graph, probe):
+        cameras = Cameras(probe, ("stereo/left/image_rect", "stereo/right/image_rect"))
+        uncalibrated = cameras.ask()
+        assert verdicts(uncalibrated) == ["unknown"] * 2 and "calibration is missing" in uncalibrated.fault
+        cameras.calibrate()
+        odometry = probe.sender(Odometry, "odom")
+        for stamp_ns, x_m in ((1000 * MS, 10.0), (2000 * MS, 11.0)):
+            message = Odometry(header=conversions.make_header(stamp_ns, "odom"))
+            message.pose.pose.position.x = x_m
+            odometry.publish(message)
+        wait_for(lambda: graph.nodes["stereo_verifier"]._odometry.newest_ns == 2000 * MS)
+        assert verdicts(cameras.ask(stamp_ns=1500 * MS, skew_ns=5000)) == VERDICTS
+    assert poses[-1]["skew_s"] == 5e-6
+    # Four metres along the optical axis are four metres ahead of the camera, which is 0.3 m ahead of the robot.
+    assert poses[-1]["odom_from_camera"] @ (0, 0, 4, 1) == pytest.approx((14.8, 0, 1, 1))
