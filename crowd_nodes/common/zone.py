@@ -55,7 +55,10 @@ class Zone:
 
 @dataclass(frozen=True)
 class ZoneState:
-    """The fields of the ZoneState message."""
+    """The fields of the ZoneState message, and a 90% interval for the people in the whole zone.
+
+    `count` is of the part that was seen. `high` is infinite where too little was seen to give an upper end.
+    """
 
     name: str
     is_line: bool
@@ -66,3 +69,5 @@ class ZoneState:
     seen: float = 0.0
     crossings_in: int = 0
     crossings_out: int = 0
+    low: float = 0.0
+    high: float = math.inf

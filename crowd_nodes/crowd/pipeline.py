@@ -9,10 +9,13 @@ import numpy as np
 from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.common.points import Points
 from crowd_nodes.common.settings import setting
+from crowd_nodes.crowd.mapping.resolution import resolved_spacing_px
 from crowd_nodes.crowd.points.localizer import Localizer, LocalizerSettings
 from crowd_nodes.crowd.tracking.camera_motion import CameraMotion
+from crowd_nodes.crowd.tracking.link import FrameLink
 from crowd_nodes.crowd.tracking.tracker import Tracker
 from crowd_nodes.media.visibility.health import PictureHealth
+from crowd_nodes.media.visibility.regions import Visibility
 
 
 @dataclass(frozen=True)
@@ -27,15 +30,27 @@ class CrowdResult:
 
     `points` are the confident ones, the same with or without tracking. `velocity_px_s` has a row for each, with the
     camera's motion taken out, and NaN where unknown. `tracks` are the confirmed tracks, smoothed and with gaps bridged.
-    A `fault` says why the picture cannot be trusted. `motion` is the background's homography from the last frame.
+    `visibility` is where people could be seen. `link` ties a tracked frame to the one before. `resolved_px` is how
+    far apart in the image the model needs people to be to show a dangerous density.
     """
 
     points: Points
     density: Array
-    fault: str
+    visibility: Visibility
     tracks: Points
     velocity_px_s: Array
-    motion: Array | None = None
+    resolved_px: float
+    link: FrameLink | None = None
+
+    @property
+    def fault(self) -> str:
+        """Why the picture cannot be trusted, if it cannot."""
+        return self.visibility.fault
+
+    @property
+    def motion(self) -> Array | None:
+        """The background's homography from the last frame."""
+        return self.link.homography if self.link else None
 
     @property
     def count(self) -> int:
@@ -48,6 +63,7 @@ class CrowdPipeline:
 
     def __init__(self, settings: CrowdSettings, sequence: bool) -> None:
         self.localizer = Localizer(settings)
+        self._resolved_px = resolved_spacing_px(self.localizer.model.info)
         self._sequence = sequence
         self._health = PictureHealth()
         self._motion = CameraMotion()
@@ -55,14 +71,23 @@ class CrowdPipeline:
 
     def process(self, frame: Frame) -> CrowdResult:
         # Two stills that are alike are no frozen camera.
-        fault = (self._health if self._sequence else PictureHealth()).check(frame)
+        visibility = (self._health if self._sequence else PictureHealth()).look(frame)
         found = self.localizer.locate(frame.image)
         confident = found.points.score >= self.localizer.threshold
         points = found.points[confident]
         if self._tracker is None:
-            return CrowdResult(points, found.density, fault, Points.of(), np.full((len(points), 2), np.nan))
+            unknown = np.full((len(points), 2), np.nan)
+            return CrowdResult(points, found.density, visibility, Points.of(), unknown, self._resolved_px)
         motion = self._motion.update(frame.image, points.xy)
         tracked = self._tracker.update(frame.stamp_ns, points, found.points[~confident], motion)
         x, y = tracked.tracks.xy.T
         in_view = (x >= -0.5) & (x < frame.width) & (y >= -0.5) & (y < frame.height)
-        return CrowdResult(tracked.points, found.density, fault, tracked.tracks[in_view], tracked.velocity_px_s, motion)
+        return CrowdResult(
+            tracked.points,
+            found.density,
+            visibility,
+            tracked.tracks[in_view],
+            tracked.velocity_px_s,
+            self._resolved_px,
+            tracked.link,
+        )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,8 +20,12 @@ from crowd_nodes.common.zone import DEFAULT_LEVELS, Zone, ZoneState
 from crowd_nodes.crowd.mapping.density import DensityGrid, density_grid, only_where_occupied
 from crowd_nodes.crowd.mapping.movement import GroundVelocity
 from crowd_nodes.crowd.mapping.projection import GroundView
+from crowd_nodes.crowd.mapping.resolution import DEFAULT_RESOLVED_PX
 from crowd_nodes.crowd.mapping.zone_files import read_zones
 from crowd_nodes.crowd.mapping.zones import Sighting, ZoneMonitor
+from crowd_nodes.crowd.pipeline import CrowdResult
+from crowd_nodes.crowd.tracking.link import FrameLink
+from crowd_nodes.media.visibility.regions import Visibility
 
 NO_ORIGIN = "it is given in latitude and longitude, but the camera's position and heading are not both known"
 _NUDGE_S = 0.04
@@ -48,12 +53,30 @@ class MapperSettings(Settings):
 
 @dataclass(frozen=True, eq=False)
 class Observation:
-    """What the localizer made of one image. `velocity_px_s` has a row a point, NaN where unknown."""
+    """What the localizer made of one image: the fields of `CrowdResult` that mapping needs.
+
+    The defaults serve points that come with nothing more, as those in a bag of an older release do.
+    """
 
     stamp_ns: int
     points: Points
     velocity_px_s: Array
     fault: str = ""
+    visibility: Visibility | None = None
+    link: FrameLink | None = None
+    resolved_px: float = DEFAULT_RESOLVED_PX
+
+    @classmethod
+    def of(cls, stamp_ns: int, result: CrowdResult) -> Observation:
+        return cls(
+            stamp_ns,
+            result.points,
+            result.velocity_px_s,
+            result.fault,
+            result.visibility,
+            result.link,
+            result.resolved_px,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,19 +117,40 @@ class Mapper:
         self.zones = read_zones(Path(settings.zones).expanduser()) if settings.zones else []
         self._velocity = GroundVelocity()
         self._monitors: dict[str, ZoneMonitor] = {}
+        self._restored: dict[str, tuple[int, int]] = {}
         self.origin: GeoOrigin | None = None
         self.set_origin(origin)
 
     def set_origin(self, origin: GeoOrigin | None) -> None:
-        """Tie the map to the earth. Zones given in latitude and longitude are placed, and start afresh."""
-        self.origin = origin
+        """Tie the map to the earth. Zones given in latitude and longitude are placed, and keep their totals."""
+        self.origin, totals = origin, self.totals
         for zone in self.zones:
             if (zone.geographic or zone.name not in self._monitors) and (placed := zone.in_metres(origin)):
                 self._monitors[zone.name] = ZoneMonitor(placed, self.settings.levels, self.settings.person_px)
+        self.restore(totals)
+
+    @property
+    def totals(self) -> dict[str, tuple[int, int]]:
+        """The crossings in and out, by the zone's name."""
+        return self._restored | {name: monitor.totals for name, monitor in self._monitors.items()}
+
+    def restore(self, totals: Mapping[str, tuple[int, int]]) -> None:
+        """Count on from these totals. A zone that has no place yet takes its own when it gets one."""
+        self._restored = {zone.name: totals[zone.name] for zone in self.zones if zone.name in totals}
+        for name in self._restored.keys() & self._monitors.keys():
+            self._monitors[name].totals = self._restored[name]
+
+    def continue_from(self, old: Mapper) -> None:
+        """Take over from a mapper with other settings: its origin, totals by name, and unchanged zones' alerts."""
+        self.set_origin(old.origin)
+        self.restore(old.totals)
+        for name in self._monitors.keys() & old._monitors.keys():
+            self._monitors[name].keep_alert_of(old._monitors[name])
 
     def forget(self) -> None:
         """Drop alerts and crossings, before an image that has nothing to do with the last."""
         self._monitors.clear()
+        self._restored.clear()
         self.set_origin(self.origin)
 
     @property

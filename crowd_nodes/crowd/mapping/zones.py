@@ -60,6 +60,18 @@ class ZoneMonitor:
         self._crossings = Crossings(zone.shape)
         self._time_s = math.nan
 
+    @property
+    def totals(self) -> tuple[int, int]:
+        return self._crossings.inward, self._crossings.outward
+
+    @totals.setter
+    def totals(self, totals: tuple[int, int]) -> None:
+        self._crossings.inward, self._crossings.outward = totals
+
+    def keep_alert_of(self, old: ZoneMonitor) -> None:
+        if old.zone == self.zone and old._levels == self._levels:
+            self._alarm = old._alarm
+
     def unknown(self, reason: str) -> ZoneState:
         totals = self._crossings
         state = ZoneState(self.zone.name, self.zone.is_line, reason=reason)

@@ -11,6 +11,7 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
 from crowd_nodes.common.points import Points
 from crowd_nodes.crowd.tracking.assignment import best_pairs_by_region
+from crowd_nodes.crowd.tracking.link import FrameLink
 from crowd_nodes.crowd.tracking.states import TrackStates
 
 MAX_PEOPLE = 100_000
@@ -42,6 +43,7 @@ class Tracked:
     points: Points
     velocity_px_s: Array
     tracks: Points
+    link: FrameLink
 
 
 class Tracker:
@@ -51,6 +53,7 @@ class Tracker:
         self._gap_s = gap_s
         self._states = TrackStates.start(np.zeros(0, np.int32), np.zeros((0, 2)), np.zeros(0))
         self._stamp_ns: int | None = None
+        self._started_ns = 0
         self._next_id = 0
         self._noise_px = _FIRST_NOISE_PX
 
@@ -63,6 +66,9 @@ class Tracker:
         if len(points) > MAX_PEOPLE:
             raise InputError(f"{len(points):,} points are past the limit of {MAX_PEOPLE:,} for tracking: turn it off")
         timed = stamp_ns != self._stamp_ns
+        if self._stamp_ns is None:
+            self._started_ns = stamp_ns
+        link = FrameLink(self._started_ns, stamp_ns if self._stamp_ns is None else self._stamp_ns, motion)
         self._advance(stamp_ns)
         states = self._states
         if motion is None:
@@ -76,9 +82,9 @@ class Tracker:
         states.hits[rows] += 1
         states.doubted_s[rows] = 0
         self._continue_with(weak, gain - _WEAK_PENALTY)
-        return self._outcome(points, rows, columns, measured=timed and motion is not None)
+        return self._outcome(points, rows, columns, link, measured=timed and motion is not None)
 
-    def _outcome(self, points: Points, rows: Array, columns: Array, measured: bool) -> Tracked:
+    def _outcome(self, points: Points, rows: Array, columns: Array, link: FrameLink, measured: bool) -> Tracked:
         """Name the points that tracks took, and start a track for each of the others."""
         states = self._states
         track_id, velocity_px_s = np.zeros(len(points), np.int32), np.full((len(points), 2), np.nan)
@@ -90,7 +96,7 @@ class Tracker:
         track_id[new] = self._start(points[new])
         shown = (states.hits >= _CONFIRMING_HITS) & (states.unseen_s <= _BRIDGE_S)
         tracks = Points.of(states.xy[shown], states.score[shown], states.track_id[shown])
-        return Tracked(Points(points.xy, points.score, track_id), velocity_px_s, tracks)
+        return Tracked(Points(points.xy, points.score, track_id), velocity_px_s, tracks, link)
 
     def _advance(self, stamp_ns: int) -> None:
         step_s = 0.0 if self._stamp_ns is None else (stamp_ns - self._stamp_ns) / 1e9

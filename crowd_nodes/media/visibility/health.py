@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from crowd_nodes.common.frame import Array, Frame
+from crowd_nodes.media.visibility.regions import Blindness, Visibility
 
 _WORKING_SIDE_PX = 1024
 # The limits lie between aerial training images and degraded copies of them. The clean ones span at least
@@ -32,20 +33,27 @@ class PictureHealth:
 
     def check(self, frame: Frame) -> str:
         """What blinds the camera, or "" for a usable picture."""
+        return self.look(frame).fault
+
+    def look(self, frame: Frame) -> Visibility:
+        """Where people could be seen in the next frame of the stream."""
+        return Visibility.uniform(frame.width, frame.height, self._cause(frame))
+
+    def _cause(self, frame: Frame) -> Blindness:
         grey = cv2.cvtColor(frame.image, cv2.COLOR_BGR2GRAY)
         while max(grey.shape) > _WORKING_SIDE_PX:
             grey = cv2.pyrDown(grey)
         frozen = self._is_frozen(grey, frame.stamp_ns)
         darkest, quartile, brightest = _quantiles(grey, [0.005, 0.25, 0.995])
         if brightest < _MIN_CONTRAST:
-            return "the picture is black"
+            return Blindness.DARK
         if quartile >= _SATURATED:
-            return "the picture is blown out"
+            return Blindness.GLARE
         if brightest - darkest < _MIN_CONTRAST:
-            return "the picture is fogged or covered"
+            return Blindness.VEILED
         if _sharpness(grey) < _MIN_SHARPNESS:
-            return "the picture is out of focus"
-        return "the picture is frozen" if frozen else ""
+            return Blindness.BLURRED
+        return Blindness.FROZEN if frozen else Blindness.NONE
 
     def _is_frozen(self, grey: Array, stamp_ns: int) -> bool:
         held = self._held
