@@ -19,8 +19,8 @@ def command(
     """Calibrate a stereo rig from chessboard pairs, and say over which range it can verify people."""
     from crowd_nodes.calibration.ros_yaml import write_ros_yaml
     from crowd_nodes.common.errors import InputError
-    from crowd_nodes.common.output import prepare_output
     from crowd_nodes.common.progress import with_progress
+    from crowd_nodes.results.folders import CALIBRATION, output_folder
     from crowd_nodes.results.verify.output import range_text
     from crowd_nodes.stereo.calibrate.chessboard import Board
     from crowd_nodes.stereo.calibrate.zhang import calibrate
@@ -31,9 +31,10 @@ def command(
     with open_pairs(left, right, PairingSettings()) as source:
         if source.is_live:
             raise InputError(f"{source.name}: a live camera never ends: record the board first, then calibrate")
-        prepare_output(out, overwrite)
+        folder = output_folder(out, overwrite, CALIBRATION, [left, right])
         result = calibrate(with_progress(source, "finding the board", source.length), chessboard, source.name)
     rig = Rectifier(result.calibration).rig
+    folder.clear()
     write_ros_yaml(result.calibration.left, "left", out / "left.yaml")
     write_ros_yaml(result.calibration.right, "right", out / "right.yaml")
     for name, cause in result.dropped[-_LISTED_DROPS:]:

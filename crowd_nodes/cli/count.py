@@ -28,16 +28,16 @@ def command(
 ) -> None:
     """Put a point on every person; count, track and map them."""
     from crowd_nodes.calibration.files import read_camera
-    from crowd_nodes.common.output import prepare_output
     from crowd_nodes.media.sources import open_source
     from crowd_nodes.results.count.output import CountRun
+    from crowd_nodes.results.folders import COUNT, output_folder
 
     with open_source(source, math.nan if fps is None else fps) as frames:
         view = RecordedView(recording, source, frames, read_camera(calib) if calib else None)
         run = CountRun(frames, view, crowd, mapping)
-        prepare_output(out, overwrite)
+        folder = output_folder(out, overwrite, COUNT, [source, calib, crowd, recording, mapping])
         _note(view.notes)
-        run.write(out, annotate)
+        run.write(folder, annotate)
     _note(run.losses)
     most = run.report.most_people
     typer.echo(f"Frames: {run.report.frames}. Most people in one: {most if most >= 0 else 'unknown'}.")

@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from crowd_nodes.cli.run import require_ros
-from crowd_nodes.common.output import prepare_output
+from crowd_nodes.results.folders import DEMO, output_folder
+from crowd_nodes.samples import PLAZA_CLIP
 
 
 def command(
@@ -21,4 +22,4 @@ def command(
     from crowd_nodes.ros.tools.demo import run_demo
 
     fresh = (folder for number in itertools.count(1) if not (folder := Path("out", f"demo-{number}")).exists())
-    run_demo(prepare_output(out or next(fresh), overwrite), typer.echo)
+    run_demo(output_folder(out or next(fresh), overwrite, DEMO, [PLAZA_CLIP]).clear(), typer.echo)

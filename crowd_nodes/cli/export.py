@@ -11,6 +11,7 @@ import typer
 from crowd_nodes.cli.train import TRAIN_MODULES
 from crowd_nodes.common.errors import InputError, require_extra
 from crowd_nodes.common.output import prepare_output_file
+from crowd_nodes.inference.catalog import shipped_models
 
 
 def command(
@@ -38,7 +39,7 @@ def command(
     entries = (read_recipe(recipe) if recipe else Recipe()).sets_unless(data or ())
     if (recipe or val) and not entries:
         raise InputError("no images to calibrate on: give --data, or a recipe that lists sets")
-    prepare_output_file(out, overwrite)
+    prepare_output_file(out, overwrite, [checkpoint, shipped_models().get(checkpoint.lower()), data, val, recipe])
     export(stored, out, load_sets(entries, data_root, val or ()) if entries else (), typer.echo, small)
     typer.echo(f"wrote {out}: {stored.info.task}, threshold {stored.info.threshold:g}")
     if not entries:

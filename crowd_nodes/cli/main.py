@@ -31,6 +31,12 @@ def _application(names: Sequence[str]) -> typer.Typer:
     return application
 
 
+def _hang_up(*_: object) -> None:
+    """The shell and the terminal each send one. The second must not stop the writing of the report."""
+    signal.signal(signal.SIGHUP, lambda *_: None)
+    raise KeyboardInterrupt
+
+
 def _refuse(message: str, status: int) -> int:
     print("crowd-nodes: " + " ".join(message.splitlines()), file=sys.stderr)
     return status
@@ -39,10 +45,12 @@ def _refuse(message: str, status: int) -> int:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one subcommand and give its exit status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    # SIGTERM unwinds like Ctrl-C, so that videos, tables and bags are closed and can be opened.
+    # SIGTERM and SIGHUP (a closed terminal) unwind like Ctrl-C, so that files are closed and reports are written.
     # SIGINT is named too, as a job that a script starts in the background inherits it as ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # under nohup, the run goes on
+        signal.signal(signal.SIGHUP, _hang_up)
     try:
         # Loading only the subcommand that was asked for keeps start-up short.
         application = _application(arguments[:1] if arguments[0] in COMMANDS else COMMANDS)

@@ -40,10 +40,10 @@ def command(
 ) -> None:
     """Render people, posters and cut-outs as a stereo rig would see them, with labels."""
     from crowd_nodes.calibration.files import read_calibration
-    from crowd_nodes.common.output import prepare_output
     from crowd_nodes.common.progress import with_progress
     from crowd_nodes.datasets.simulator.folder import write_pairs
     from crowd_nodes.datasets.simulator.scenes import count_pairs, render_scenes
+    from crowd_nodes.results.folders import SCENES, output_folder
     from crowd_nodes.stereo.pairs.rectification import rectified_rig
     from crowd_nodes.stereo.verifier import usable_range_m
 
@@ -52,7 +52,7 @@ def command(
         raise InputError(f"{files[0]}: give the rig by --calib or by its size, focal length and baseline, not both")
     rig = rectified_rig(read_calibration(files)) if files else cameras.rig
     pairs = with_progress(render_scenes(rig, scenes), "rendering", count_pairs(rig, scenes))
-    count = write_pairs(prepare_output(out, overwrite), rig, pairs)
+    count = write_pairs(output_folder(out, overwrite, SCENES, [files, scenes]).clear(), rig, pairs)
     near_m, far_m = usable_range_m(rig)
     reach = f"from {near_m:.1f} to {far_m:.1f} m" if near_m < far_m else "at no distance with a whole person in view"
     typer.echo(f"{scenes.targets} targets in {count} pairs. This rig can verify {reach}.")

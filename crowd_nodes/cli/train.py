@@ -10,6 +10,7 @@ import typer
 from crowd_nodes.cli import train_svm
 from crowd_nodes.cli.options import with_settings
 from crowd_nodes.common.errors import require_extra
+from crowd_nodes.common.inputs import InputFiles
 from crowd_nodes.common.settings import Settings
 from crowd_nodes.learning.settings import TEACHER, TEACHER_THRESHOLD, BoxTraining, MachineSettings, PointTraining
 
@@ -41,7 +42,10 @@ def _add_training(task: str, kind: type[Settings], summary: str) -> None:
     ) -> None:
         require_extra("train", *TRAIN_MODULES)
         from crowd_nodes.learning.training import run
+        from crowd_nodes.learning.training.trainer import BEST, LAST, LOG
 
+        inputs = InputFiles([init, init and Path(init, BEST), data, val, recipe])
+        inputs.refuse_to_replace(out / name for name in (BEST, LAST, LOG, "model.onnx"))
         request = run.Request(task, out, data or (), val or (), recipe, data_root, init, _typed(context, settings))
         run.train(request, machine, lambda line: print(line, flush=True))
 

@@ -46,8 +46,8 @@ def command(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the results that --out holds.")] = False,
 ) -> None:
     """Find the people in stereo footage, and tell the real ones from posters and cut-outs."""
-    from crowd_nodes.common.output import prepare_output
     from crowd_nodes.common.progress import with_progress
+    from crowd_nodes.results.folders import VERIFY, output_folder
     from crowd_nodes.results.verify.output import VerifyOutput, cloud_files
     from crowd_nodes.results.verify.ply import require_viewer, view_clouds
     from crowd_nodes.stereo.pairs.sources import open_pairs
@@ -58,10 +58,10 @@ def command(
     with open_pairs(left, right, settings, math.nan if fps is None else fps) as source:
         rectifiers = rectifiers_for(source, calibration_files(calib, more_calib), settings)
         results = map(StereoPipeline(settings, rectifiers).process, source)
-        prepare_output(out, overwrite)
+        folder = output_folder(out, overwrite, VERIFY, [left, right, calib, more_calib, settings])
         # A calibration that does not fit the images shows at the first pair: no file is touched before then.
         first = list(itertools.islice(results, 1))
-        with VerifyOutput(out, source, annotate=annotate, clouds=clouds or view) as output:
+        with VerifyOutput(folder.clear(), source, annotate=annotate, clouds=clouds or view) as output:
             for result in with_progress(itertools.chain(first, results), "verifying", source.length):
                 output.write(result)
     summary = output.summary

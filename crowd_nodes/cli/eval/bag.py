@@ -33,12 +33,12 @@ def command(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the results in that folder.")] = False,
 ) -> None:
     """Score a graph on a bag: through its real nodes, every frame, the same numbers on each run."""
-    from crowd_nodes.common.output import prepare_output
     from crowd_nodes.evaluation.bags.footage import Footage
     from crowd_nodes.evaluation.bags.pictures import pictures_of
     from crowd_nodes.evaluation.bags.report import write_results
     from crowd_nodes.evaluation.bags.scores import recorded_outputs, score_bag
     from crowd_nodes.evaluation.bags.truth import read_truth
+    from crowd_nodes.results.folders import SCORES, output_folder
 
     named = [("model", model), ("threshold", threshold), ("method", method), *(("calib", file) for file in calib or ())]
     values = parse_parameters([*(f"--{name}={value}" for name, value in named if value), *(parameters or ())])
@@ -46,8 +46,11 @@ def command(
         raise InputError(f"{next(iter(values), '--config')} has no effect on the results that a bag already holds")
     footage = Footage.open(bag, graph.lower(), right)
     truths = read_truth(footage, labels)
-    if out:
-        prepare_output(out, overwrite)
+    folder = (
+        output_folder(out, overwrite, SCORES, [bag, labels, values, config, [truth.sample for truth in truths]])
+        if out
+        else None
+    )
     if recorded or results:
         outputs, pictures, about = recorded_outputs(footage, results), pictures_of(footage), "its own results"
     else:
@@ -60,6 +63,6 @@ def command(
     score = score_bag(footage, outputs, truths)
     for name, value in score.figures.items():
         typer.echo(f"{name:<32}{value:>10}" if isinstance(value, int) else f"{name:<32}{value:>10.2f}")
-    if out:
-        write_results(out, footage, score, pictures, about)
-        typer.echo(f"Open {out / 'report.html'}", err=True)
+    if folder:
+        write_results(folder.clear(), footage, score, pictures, about)
+        typer.echo(f"Open {folder.path / 'report.html'}", err=True)

@@ -11,11 +11,11 @@ import typer
 
 from crowd_nodes.cli.options import with_settings
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.common.output import prepare_output
 from crowd_nodes.crowd.points.localizer import LocalizerSettings
 from crowd_nodes.datasets.labels import read_labels
 from crowd_nodes.detection.detector import DetectorSettings
 from crowd_nodes.evaluation.images import Evaluation, evaluate_boxes, evaluate_points, write_evaluation
+from crowd_nodes.results.folders import SCORES, output_folder
 
 Data = Annotated[Path, typer.Argument(help="A labelled folder, a COCO JSON file, or a name,x,y table.")]
 Out = Annotated[Path | None, typer.Option(help="A folder for scores.json, frames.csv and report.html.")]
@@ -42,19 +42,19 @@ def boxes(
 def _evaluate(
     evaluate: Callable[..., Evaluation], settings: Any, data: Path, only: str, out: Path | None, overwrite: bool
 ) -> None:
+    labelled = read_labels(data)
     try:
-        samples = [sample for sample in read_labels(data) if re.search(only, sample.image.name)]
+        samples = [sample for sample in labelled if re.search(only, sample.image.name)]
     except re.error as error:
         raise InputError(f"--only {only}: {error}") from error
     if not samples:
         raise InputError(f"{data}: no image's name matches {only}")
-    if out:
-        prepare_output(out, overwrite)
+    folder = output_folder(out, overwrite, SCORES, [data, labelled, settings]) if out else None
     evaluation = evaluate(settings, samples)
     table: list[list[Any]] = [evaluation.header, *evaluation.rows]
     for group, *values in table:
         cells = (f"{value:.1f}" if isinstance(value, float) else str(value) for value in values)
         widths = (max(len(name), 6) + 2 for name in evaluation.header[1:])
         typer.echo(f"{group:<14}" + "".join(map(str.rjust, cells, widths)))
-    if out:
-        write_evaluation(out, evaluation, f"{settings.model} on {data}")
+    if folder:
+        write_evaluation(folder.clear(), evaluation, f"{settings.model} on {data}")

@@ -9,10 +9,10 @@ import typer
 from crowd_nodes.cli.labelled_pairs import Calib, Labels, Left, Right
 from crowd_nodes.cli.options import with_settings
 from crowd_nodes.cli.verify import MoreCalib, calibration_files
-from crowd_nodes.common.output import prepare_output
 from crowd_nodes.common.progress import with_progress
 from crowd_nodes.datasets.stereo.pairs import LabelledPairs
 from crowd_nodes.evaluation.stereo.trial import DISTANCE_HEADER, Trial, TrialSettings
+from crowd_nodes.results.folders import SCORES, output_folder
 
 
 @with_settings
@@ -28,8 +28,7 @@ def command(
 ) -> None:
     """Score the verdicts on labelled stereo pairs, overall and by distance."""
     pairs = LabelledPairs(labels, left, right, calibration_files(calib, more_calib), settings)
-    if out:
-        prepare_output(out, overwrite)
+    folder = output_folder(out, overwrite, SCORES, [labels, left, right, calib, more_calib, settings]) if out else None
     trial = Trial(settings)
     for pair in with_progress(pairs, "verifying"):
         trial.add(pair)
@@ -40,5 +39,5 @@ def command(
         typer.echo("{:<11} {:<7} {:>6} {:>6} {:>7} {:>6}".format(*row))
     for note in trial.fault_notes():
         typer.echo(note, err=True)
-    if out:
-        trial.write(out, str(labels))
+    if folder:
+        trial.write(folder.clear(), str(labels))

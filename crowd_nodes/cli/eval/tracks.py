@@ -24,12 +24,11 @@ def command(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the results in that folder.")] = False,
 ) -> None:
     """Score tracking by T-mAP, IDF1 and identity switches, beside nearest-neighbour linking."""
-    from crowd_nodes.common.output import prepare_output
     from crowd_nodes.common.progress import with_progress
     from crowd_nodes.evaluation.tracks import scoring as track_evaluation
+    from crowd_nodes.results.folders import TRACK_SCORES, output_folder
 
-    if out:
-        prepare_output(out, overwrite)
+    folder = output_folder(out, overwrite, TRACK_SCORES, [labels, source, crowd]) if out else None
     if source:
         clips = [track_evaluation.score_footage(path, source, crowd, fps, radius_px) for path in labels]
     else:
@@ -37,5 +36,5 @@ def command(
         clips = [track_evaluation.score_trajectories(path, damage, fps, crowd.track_gap_s, radius_px) for path in paths]
     for row in [track_evaluation.COLUMNS, *(row for clip in clips for row in clip.rows)]:
         typer.echo("{:<16} {:<12} {:>7} {:>7} {:>7} {:>9}".format(*row))
-    if out:
-        track_evaluation.write_results(out, clips, source or "labelled trajectories, damaged")
+    if folder:
+        track_evaluation.write_results(folder.clear(), clips, source or "labelled trajectories, damaged")

@@ -80,7 +80,8 @@ def _read_folder(root: Path) -> list[Sample]:
             if label in used:
                 raise InputError(f"{label}: more than one image has this name, such as {image}")
             used.add(label)
-            samples.append(_read_one(label, image, yolo_classes() if label.suffix.lower() == ".txt" else None))
+            sample = _read_one(label, image, yolo_classes() if label.suffix.lower() == ".txt" else None)
+            samples.append(dataclasses.replace(sample, label_file=label))
         else:
             unlabelled.append(image)
     if not samples:
@@ -121,11 +122,12 @@ def _read_whole_set(path: Path, images: list[Path] | None) -> list[Sample]:
         return _nearest(candidates, path)
 
     if path.suffix.lower() == ".json":
-        return [dataclasses.replace(one, image=locate(one.image)) for one in structured_formats.read_coco(path)]
+        found = structured_formats.read_coco(path)
+        return [dataclasses.replace(one, image=locate(one.image), label_file=path) for one in found]
     points: dict[Path, list[list[float]]] = defaultdict(list)
     for name, rows in text_formats.read_named_points(path).items():
         points[locate(Path(name))] += rows  # one image may be spelled in several ways
-    return [Sample.of_points(image, rows) for image, rows in points.items()]
+    return [dataclasses.replace(Sample.of_points(image, rows), label_file=path) for image, rows in points.items()]
 
 
 def _yolo_person_classes(files: list[Path]) -> frozenset[int] | None:

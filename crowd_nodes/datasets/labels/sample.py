@@ -30,6 +30,7 @@ class Sample:
     ignored: Array = field(default_factory=lambda: _rows((), 4))
     track_ids: Array | None = None
     distance_m: Array | None = None
+    label_file: Path | None = None
 
     @classmethod
     def of_points(cls, image: Path, points: ArrayLike, track_ids: Array | None = None) -> Sample:

@@ -14,12 +14,9 @@ from crowd_nodes.results.tables import TableWriter
 
 
 def write_pairs(folder: Path, rig: RectifiedRig, pairs: Iterable[RenderedPair]) -> int:
-    """Write left/, right/, left.yaml, right.yaml and the labels, in place of any earlier ones. Gives the pair count."""
+    """Write left/, right/, left.yaml, right.yaml and the labels. Gives the pair count."""
     for side, camera in zip(("left", "right"), rig.cameras(), strict=True):
         (folder / side).mkdir(parents=True, exist_ok=True)
-        # Pairs left from a longer run would be read with the new calibration.
-        for stale in (folder / side).glob("pair[0-9][0-9][0-9][0-9][0-9][0-9].png"):
-            stale.unlink()
         write_ros_yaml(camera, side, folder / f"{side}.yaml")
     count = 0
     with TableWriter(folder / LABELS_NAME, COLUMNS) as labels:

@@ -21,8 +21,6 @@ from crowd_nodes.results.count.tables import rounded
 from crowd_nodes.results.draw.density_map import density_classes
 from crowd_nodes.results.geojson import Feature, GeoJsonWriter
 
-FEATURE_FILES = ("points.geojson", "zone_states.geojson", "density.geojson")
-
 
 class CrowdFeatures:
     """People once a second, since a GIS cannot open every frame of a long video; zones and density at the end."""

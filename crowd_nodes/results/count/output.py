@@ -10,18 +10,17 @@ from pathlib import Path
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, Frame
+from crowd_nodes.common.output import OutputFolder
 from crowd_nodes.common.progress import with_progress
 from crowd_nodes.crowd.mapping.mapper import NO_ORIGIN, GroundResult, Mapper, MapperSettings, Observation
 from crowd_nodes.crowd.mapping.recorded_view import RecordedView
 from crowd_nodes.crowd.pipeline import CrowdPipeline, CrowdResult, CrowdSettings
 from crowd_nodes.media.source import Source
-from crowd_nodes.results.count.features import FEATURE_FILES, CrowdFeatures
+from crowd_nodes.results.count.features import CrowdFeatures
 from crowd_nodes.results.count.report import CrowdReport
-from crowd_nodes.results.count.tables import TABLE_FILES, CrowdTables, write_density_table
+from crowd_nodes.results.count.tables import CrowdTables, write_density_table
 from crowd_nodes.results.draw.annotated import AnnotatedWriter
 from crowd_nodes.results.draw.crowd import CrowdPainter
-
-_OUTPUT_FILES = (*TABLE_FILES, *FEATURE_FILES, "annotated.mp4", "report.html")
 
 
 class CountRun:
@@ -43,13 +42,13 @@ class CountRun:
         """What went wrong on the way."""
         return [*self.report.faults, *filter(None, [self._source.problem])]
 
-    def write(self, folder: Path, annotate: bool) -> None:
+    def write(self, output: OutputFolder, annotate: bool) -> None:
         """A run that is interrupted, as that of a stream must be, still leaves whole files and a report."""
         source, origin = self._source, self._view.origin
         frames = iter(source)
         if (first := next(frames, None)) is None:
             raise InputError(f"{source.name}: it holds no frame")
-        self._remove_old_results(folder)
+        folder = output.clear()
         features = CrowdFeatures(folder, origin) if origin else None
         stopped = ["the run was stopped before the end of its input"]
         with contextlib.ExitStack() as stack:
@@ -75,16 +74,6 @@ class CountRun:
         drawing = self._painter.draw(frame.image, result.points, result.fault, frame.stamp_ns, result.motion)
         pictures.write(dataclasses.replace(frame, image=drawing))
         return lambda: drawing
-
-    def _remove_old_results(self, folder: Path) -> None:
-        """This run may write fewer files than the last, whose leftovers would then pass for its own."""
-        old = [path for name in _OUTPUT_FILES if (path := folder / name).exists()]
-        inputs = {Path(name).expanduser().resolve() for name in (self._source.name, self._mapper.settings.zones)}
-        for path in [*old, folder / "annotated"]:
-            if path.resolve() in inputs:
-                raise InputError(f"{path}: this input would be overwritten; name another folder for the results")
-        for path in old:
-            path.unlink()
 
     def _map(self, frame: Frame, elapsed_ns: int, result: CrowdResult) -> GroundResult:
         observation = Observation(frame.stamp_ns, result.points, result.velocity_px_s, result.fault)

@@ -23,7 +23,6 @@ _COLUMNS = {
     "tracks.csv": "x,y,score,track_id",
     "zone_states.csv": "zone,level,count,peak_density,seen,crossings_in,crossings_out,reason",
 }
-TABLE_FILES = (*_COLUMNS, "density.csv")
 
 
 def rounded(values: Array, decimals: int) -> list[float]:

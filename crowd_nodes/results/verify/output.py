@@ -112,8 +112,6 @@ class VerifyOutput:
         if annotate:
             self._pictures = self._files.enter_context(AnnotatedWriter(folder, source.is_sequence, source.fps))
         self._writes_clouds = clouds
-        for stale in cloud_files(folder):
-            stale.unlink()
 
     def write(self, result: StereoResult) -> None:
         frame, found = result.frame, result.verification
