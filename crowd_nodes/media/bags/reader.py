@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rosbags import rosbag1, rosbag2
 from rosbags.serde import SerdeError
 from rosbags.typesys import TypesysError
 
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.media.bags.address import ROS1_ENDINGS, ROS2_ENDINGS
-from crowd_nodes.media.bags.salvage import Channel, Found, scan
+from crowd_nodes.media.bags.parts import Part, storage_files
+from crowd_nodes.media.bags.salvage import unpacked, zstd
 from crowd_nodes.media.bags.types import types_for
-from crowd_nodes.media.images import natural_key
+
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 _log = logging.getLogger(__name__)
 
@@ -50,21 +50,11 @@ class Bag:
             raise InputError(f"{path}: no such file or folder")
         self.path = path
         self.problem = ""
-        self._is_ros1 = path.is_file() and path.name.lower().endswith(ROS1_ENDINGS)
-        self._indexed = True
-        counts: Counter[tuple[str, str]] = Counter()
-        try:
-            with self._reader() as reader:
-                for connection in reader.connections:
-                    counts[connection.topic, connection.msgtype] += connection.msgcount
-        except PermissionError:
-            raise
-        # A damaged index fails in `rosbags` with errors of every kind, assertions among them.
-        except Exception as error:
-            self._indexed = False
-            counts = Counter((channel.topic, channel.msgtype) for channel, _, _ in self._scan())
+        self._parts = [Part(file, self.note) for file in storage_files(path, self.note)]
+        counts = sum((part.counts for part in self._parts), Counter[tuple[str, str]]())
+        if faults := [part.fault for part in self._parts if part.fault]:
             if not counts:
-                raise InputError(f"{path}: no message can be read from this bag ({_brief(error)})") from None
+                raise InputError(f"{path}: no message can be read from this bag ({faults[0]})")
             self.note(f"the bag is cut off or was not closed; {counts.total()} messages are readable, any rest is lost")
         self.topics = {topic: Topic(kind, count) for (topic, kind), count in sorted(counts.items()) if count}
 
@@ -87,15 +77,20 @@ class Bag:
 
     def messages(self, *topics: str) -> Iterator[Record]:
         """The topics' messages in the order logged. One that cannot be decoded is left out, and noted."""
-        for channel, time_ns, data in self._raw(set(topics)):
-            try:
-                types = types_for(channel.msgtype, channel.msgdef)
-                decode = types.deserialize_ros1 if self._is_ros1 else types.deserialize_cdr
-                message = decode(data, channel.msgtype)
-            except (SerdeError, TypesysError, KeyError, ValueError):
-                self.note(f"damaged messages on {channel.topic} were skipped")
-                continue
-            yield Record(channel.topic, time_ns, message)
+        for part in self._parts:
+            for channel, time_ns, data in part.messages(topics):
+                try:
+                    types = types_for(channel.msgtype, channel.msgdef)
+                    if part.is_ros1:
+                        message = types.deserialize_ros1(data, channel.msgtype)
+                    else:
+                        # A recorder may compress each message by itself. CDR never starts like that.
+                        plain = unpacked(data, "zstd") if data[:4] == _ZSTD_MAGIC else data
+                        message = types.deserialize_cdr(plain, channel.msgtype)
+                except (SerdeError, TypesysError, KeyError, ValueError, zstd.ZstdError):
+                    self.note(f"damaged messages on {channel.topic} were skipped")
+                    continue
+                yield Record(channel.topic, time_ns, message)
 
     def first(self, topic: str) -> Any:
         """The topic's first message, or None."""
@@ -105,30 +100,3 @@ class Bag:
         if loss not in self.problem:
             self.problem = f"{self.problem}; {loss}" if self.problem else f"{self.path}: {loss}"
             _log.warning("%s: %s", self.path, loss)
-
-    def _raw(self, topics: set[str]) -> Iterator[Found]:
-        if not self._indexed:
-            yield from (found for found in self._scan() if found[0].topic in topics)
-            return
-        try:
-            with self._reader() as reader:
-                # `rosbags` takes no connections to mean all of them.
-                if connections := [connection for connection in reader.connections if connection.topic in topics]:
-                    for connection, time_ns, data in reader.messages(connections):
-                        yield Channel(connection.topic, connection.msgtype, connection.msgdef), time_ns, data
-        except Exception as error:
-            self.note(f"the bag is damaged, and the rest of it is lost ({_brief(error)})")
-
-    def _reader(self) -> rosbag1.Reader | rosbag2.Reader:
-        return rosbag1.Reader(self.path) if self._is_ros1 else rosbag2.Reader(self.path)
-
-    def _scan(self) -> Iterator[Found]:
-        files = [self.path]
-        if self.path.is_dir():
-            files = [file for file in self.path.iterdir() if file.name.lower().endswith(ROS2_ENDINGS)]
-        for file in sorted(files, key=lambda file: natural_key(file.name)):
-            yield from scan(file)
-
-
-def _brief(error: Exception) -> str:
-    return " ".join(str(error).split()).rstrip(".") or type(error).__name__

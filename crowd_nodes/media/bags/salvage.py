@@ -26,7 +26,10 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+__all__ = ["Channel", "Found", "scan", "unpacked", "zstd"]
+
 MAX_CHUNK_BYTES = 2**30
+_SECTOR_BYTES = 512
 _MCAP_MAGIC, _ROS1_MAGIC, _SQLITE_MAGIC = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n", b"SQLite format 3\0"
 _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK = 3, 4, 5, 6
 _NO_DEFINITION = MessageDefinition(MessageDefinitionFormat.NONE, "")
@@ -66,16 +69,17 @@ def scan(path: Path) -> Iterator[Found]:
 
 def _written_bytes(file: BinaryIO) -> int:
     """The length without the zeros that a power loss leaves at the end: they would complete a torn image in black."""
-    end = file.seek(0, io.SEEK_END)
+    size = end = file.seek(0, io.SEEK_END)
     while end:
         start = file.seek(max(0, end - 2**20))
         if written := len(file.read(end - start).rstrip(b"\0")):
-            return start + written
+            # A whole message may end in a few zeros of its own.
+            return size if size - start - written < _SECTOR_BYTES else start + written
         end = start
     return 0
 
 
-def _unpacked(data: bytes, compression: str) -> bytes:
+def unpacked(data: bytes, compression: str) -> bytes:
     """As much of a chunk as its bytes give, even if it is cut short."""
     if compression in ("", "none"):
         return data
@@ -94,7 +98,7 @@ def _mcap_records(data: Bytes, at: int, in_chunk: bool = False) -> Iterator[tupl
         body, at = _sized(data, at + 1, "<Q")
         if kind == _CHUNK and not in_chunk:
             compression, records_at = _sized(body, 28)
-            records = _unpacked(_sized(body, records_at, "<Q")[0], compression.decode())
+            records = unpacked(_sized(body, records_at, "<Q")[0], compression.decode())
             yield from _mcap_records(records, 0, in_chunk=True)
         elif at <= len(data):
             yield kind, body
@@ -128,7 +132,7 @@ def _ros1_records(data: Bytes, at: int, in_chunk: bool = False) -> Iterator[tupl
             if not body:
                 # The recorder writes a chunk's length when it closes the chunk: this one runs to the end.
                 body, at = data[at : at + MAX_CHUNK_BYTES], len(data)
-            yield from _ros1_records(_unpacked(body, header.get_string("compression")), 0, in_chunk=True)
+            yield from _ros1_records(unpacked(body, header.get_string("compression")), 0, in_chunk=True)
         elif at <= len(data):
             yield header, body
 

@@ -4,12 +4,14 @@ import sqlite3
 
 import numpy as np
 import pytest
+import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from crowd_nodes.calibration.camera import Camera
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.media.bags import BagSource
+from crowd_nodes.media.bags.salvage import zstd
 from crowd_nodes.media.sources import open_source
 from support.bags import FORMATS, data_file, write_bag
 
@@ -52,6 +54,51 @@ def test_a_bag_cut_off_by_power_loss_gives_what_is_readable_and_says_so(tmp_path
     # Compressed blocks are whole or lost, and zstd's hold nine of these pictures.
     assert (12 if "-" in bag_format else 18) <= count_of_first_pictures(source) <= 21
     assert "cut off" in source.problem
+
+
+def split_bag(tmp_path):
+    """Three files of ten pictures. `metadata.yaml` spells their QoS otherwise than they do."""
+    bag = tmp_path / "split"
+    bag.mkdir()
+    for number in range(3):
+        (folder := tmp_path / str(number)).mkdir()
+        part = write_bag(folder, "mcap", lambda messages, at=10 * number: list(footage(messages))[1 + at : 11 + at])
+        data_file(part).rename(bag / f"split_{number + 8}.mcap")
+    about = yaml.safe_load((part / "metadata.yaml").read_text())
+    inner = about["rosbag2_bagfile_information"]
+    inner["relative_file_paths"] = [f"split_{number}.mcap" for number in (8, 9, 10)]
+    times = {key: {"sec": 0, "nsec": 0} for key in ("deadline", "lifespan", "liveliness_lease_duration")}
+    qos = {"history": 3, "depth": 0, "reliability": 1, "durability": 2, "liveliness": 1, **times}
+    inner["topics_with_message_count"][0]["topic_metadata"]["offered_qos_profiles"] = yaml.safe_dump(
+        [{**qos, "avoid_ros_namespace_conventions": False}]
+    )
+    (bag / "metadata.yaml").write_text(yaml.safe_dump(about))
+    return bag
+
+
+def test_a_split_bag_gives_every_part_whatever_its_metadata_says(tmp_path):
+    source = open_source(split_bag(tmp_path))
+    assert (count_of_first_pictures(source), source.problem) == (COUNT, "")
+
+
+@pytest.mark.parametrize(("content", "loss"), [(None, "missing"), (b"", "cut off")])
+def test_a_lost_part_is_reported_and_the_later_ones_are_read(tmp_path, content, loss):
+    middle = split_bag(tmp_path) / "split_9.mcap"
+    middle.unlink() if content is None else middle.write_bytes(content)
+    source = open_source(middle.parent)
+    assert [frame.stamp_ns for frame in source] == STAMPS_NS[:10] + STAMPS_NS[20:]
+    assert loss in source.problem
+
+
+@pytest.mark.parametrize("bag_format", ["mcap", "sqlite"])
+def test_a_compressed_file_is_read_by_its_own_name_even_if_cut_off(tmp_path, bag_format):
+    file = data_file(write_bag(tmp_path, bag_format, footage))
+    packed, data = tmp_path / f"{file.name}.zstd", zstd.compress(file.read_bytes())
+    packed.write_bytes(data)
+    assert count_of_first_pictures(open_source(packed)) == COUNT
+    packed.write_bytes(data[: len(data) * 2 // 3])
+    source = open_source(packed)
+    assert count_of_first_pictures(source) >= 12 and "cut off" in source.problem
 
 
 def test_a_ros1_chunk_that_was_never_closed_is_read(tmp_path):
