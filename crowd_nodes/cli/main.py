@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import typer
 
 from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.urls import without_secrets
 
 # Each is a module here, with a function or a Typer group named `command`.
 COMMANDS = ("demo", "run", "count", "verify", "calibrate", "train", "export", "eval", "simulate", "bench", "soak")
@@ -38,7 +39,7 @@ def _hang_up(*_: object) -> None:
 
 
 def _refuse(message: str, status: int) -> int:
-    print("crowd-nodes: " + " ".join(message.splitlines()), file=sys.stderr)
+    print("crowd-nodes: " + without_secrets(" ".join(message.splitlines())), file=sys.stderr)
     return status
 
 

@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import importlib.util
 
+from crowd_nodes.common.urls import without_secrets
+
 
 class InputError(Exception):
     """A fault that the user can mend. Its message is one line: the input at fault, then the cause."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_secrets(message))
 
 
 def require_extra(extra: str, *modules: str) -> None:

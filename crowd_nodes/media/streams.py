@@ -14,13 +14,13 @@ from av.container import InputContainer
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, Frame
+from crowd_nodes.common.urls import without_secrets
 from crowd_nodes.media.source import Source
 from crowd_nodes.media.video import DECODER_LIMITS, decode, open_container
 
 _SCHEMES = ("rtsp", "rtsps", "rtp", "udp", "tcp", "srt", "rtmp", "rtmps", "http", "https")
 # A path library may have folded the two slashes into one.
 _URL = re.compile(r"([a-z][a-z0-9+]+)://?(.*)", re.IGNORECASE | re.DOTALL)
-_SECRET_FIELD = re.compile(r"((?:pass|pwd|token|key|secret|auth)[a-z]*=).*", re.IGNORECASE | re.DOTALL)
 
 # Together these bring a stream back within five seconds of its return.
 _OPEN_TIMEOUT_S = 3.0
@@ -34,17 +34,6 @@ _log = logging.getLogger(__name__)
 
 def is_stream(text: str) -> bool:
     return bool(_URL.match(text)) or text.startswith(("/dev/video", "/dev/v4l/")) or text.lower().endswith(".sdp")
-
-
-def without_secrets(text: str) -> str:
-    """A URL without its user, password and tokens. Other text is returned as it is."""
-    if not (url := _URL.match(text)):
-        return text
-    credentials, _, place = url[2].rpartition("@")
-    if _SECRET_FIELD.search(credentials):
-        # The @ may be part of that field's value, so there is no telling where the secret ends.
-        return f"{url[1]}://***"
-    return f"{url[1]}://" + _SECRET_FIELD.sub(r"\1***", place if credentials else url[2])
 
 
 class StreamClock:

@@ -3,45 +3,24 @@ import time
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.media import streams
 from crowd_nodes.media.sources import open_source
-from crowd_nodes.media.streams import StreamClock, without_secrets
-
-
-@pytest.mark.parametrize(
-    ("text", "shown"),
-    [
-        ("rtsp://pilot:p@ss/w#rd@127.0.0.1:554/live", "rtsp://127.0.0.1:554/live"),
-        ("srt://127.0.0.1:9000?latency=9&passphrase=a&b", "srt://127.0.0.1:9000?latency=9&passphrase=***"),
-        ("rtsp://127.0.0.1/user=a_password=b_channel=1", "rtsp://127.0.0.1/user=a_password=***"),
-        ("udp://@127.0.0.1:5600", "udp://@127.0.0.1:5600"),
-        ("flights/me@home.mp4", "flights/me@home.mp4"),
-    ],
-)
-def test_secrets_are_left_out_of_names(text, shown):
-    assert without_secrets(text) == shown
-
-
-@given(st.text("@:/?#&=% x", max_size=6), st.sampled_from(["rtsp://me:{}@127.0.0.1/a", "http://127.0.0.1/?token={}"]))
-def test_no_password_survives(middle, url):
-    assert "SECRET" not in without_secrets(url.format(f"SECRET{middle}SECRET"))
+from crowd_nodes.media.streams import StreamClock
 
 
 def test_unknown_schemes_and_missing_devices_are_refused():
-    with pytest.raises(InputError, match=r"^rstp://127.0.0.1/a: .*rtsp"):
-        open_source("rstp://me:secret@127.0.0.1/a")
+    with pytest.raises(InputError, match=r"^rstp://127.0.0.1/live: .*rtsp"):
+        open_source("rstp://me:secret@127.0.0.1/live")
     with pytest.raises(InputError, match="no such file or device"):
         open_source("/dev/video9999")
 
 
-def test_a_stream_that_is_not_up_is_tried_less_and_less_often_but_each_second(monkeypatch, caplog):
+def test_a_stream_that_is_not_up_is_tried_less_and_less_often_but_each_second(monkeypatch, caplog, capfd):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        source, pauses_s = open_source(f"rtsp://me:secret@127.0.0.1:{deaf.getsockname()[1]}/a"), []
+        source, pauses_s = open_source(f"rtsp://me:secret@127.0.0.1:{deaf.getsockname()[1]}/a?p=secret"), []
 
         def pause(seconds):
             pauses_s.append(seconds)
@@ -50,7 +29,7 @@ def test_a_stream_that_is_not_up_is_tried_less_and_less_often_but_each_second(mo
         monkeypatch.setattr(streams, "time", SimpleNamespace(sleep=pause, time_ns=time.time_ns))
         assert not list(source.frames())
     assert pauses_s == [0.1, 0.2, 0.4, 0.8, 1, 1, 1]
-    assert caplog.messages == [source.problem] and "secret" not in source.problem
+    assert caplog.messages == [source.problem] and "secret" not in source.problem + capfd.readouterr().err
 
 
 def test_stamps_keep_the_cameras_spacing_and_follow_a_restart():

@@ -11,7 +11,7 @@ from rclpy.lifecycle import LifecycleNode
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import Rule, Settings, setting
-from crowd_nodes.media.streams import without_secrets
+from crowd_nodes.common.urls import without_secrets
 from crowd_nodes.ros.base import parameters
 
 OwnSettings = TypeVar("OwnSettings", bound=Settings)
