@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from datetime import datetime
 from typing import Any
 
 from numpy.typing import NDArray
@@ -28,12 +29,31 @@ def check_image_size(width: int, height: int, name: str) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """A BGR uint8 image, when it was taken, its place in its source, and its file's name."""
+    """A BGR uint8 image, when it was taken, its place in its source, and its file's name.
+
+    The source's `Timeline` settles how it follows the frame before, and nothing else should:
+
+    - `is_still`: it has nothing to do with any other frame.
+    - `restarts`: forget all earlier frames.
+    - `time_s` always rises, whatever the stamps do. Use it for speeds and time-outs, and the stamp to name the frame.
+    - `is_timed`: the time since the last frame was measured by the camera. If not, speeds are guesses.
+    - `clock`: the time of day, if known. It has no time zone where the records name none.
+    """
 
     image: Array
     stamp_ns: int = 0
     index: int = 0
     name: str = ""
+    _: KW_ONLY
+    is_still: bool = False
+    restarts: bool = False
+    is_timed: bool = True
+    time_shift_ns: int = 0
+    clock: datetime | None = None
+
+    def __post_init__(self) -> None:
+        if self.is_still:
+            object.__setattr__(self, "restarts", True)
 
     @property
     def width(self) -> int:
@@ -46,3 +66,11 @@ class Frame:
     @property
     def stamp_s(self) -> float:
         return self.stamp_ns / 1e9
+
+    @property
+    def time_ns(self) -> int:
+        return self.stamp_ns + self.time_shift_ns
+
+    @property
+    def time_s(self) -> float:
+        return self.time_ns / 1e9

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from crowd_nodes.common.frame import Frame
+from crowd_nodes.common.timeline import Timeline
 
 Self = TypeVar("Self", bound="Source")
 
@@ -36,7 +37,7 @@ class Source(abc.ABC):
 
     @abc.abstractmethod
     def frames(self) -> Iterator[Frame]:
-        """Decode the frames in the calling thread."""
+        """Decode the frames in the calling thread. Only iterating places them on a `Timeline`."""
 
     def close(self) -> None:
         """End every pass, from any thread."""
@@ -49,7 +50,7 @@ class Source(abc.ABC):
         self.close()
 
     def __iter__(self) -> Iterator[Frame]:
-        reader = _Reader(self)
+        reader, timeline = _Reader(self), Timeline()
         reader.start()
         try:
             while not self.closed:
@@ -61,7 +62,7 @@ class Source(abc.ABC):
                     return
                 if isinstance(item, Exception):
                     raise item
-                yield item
+                yield timeline.place(item)
         finally:
             reader.abandoned = True
             # A thread that is still inside a decoder at exit can crash the interpreter. A live one may be

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
+from crowd_nodes.common.urls import without_secrets
 from crowd_nodes.media.bags import BagSource, is_bag
 from crowd_nodes.media.images import IMAGE_SUFFIXES, list_images, read_image
 from crowd_nodes.media.source import Source
@@ -28,7 +29,7 @@ class ImageSource(Source):
     def frames(self) -> Iterator[Frame]:
         period_ns = 1e9 / self.fps if self.is_sequence else 1e9
         for index, path in enumerate(self.paths):
-            yield Frame(read_image(path), round(index * period_ns), index, path.name)
+            yield Frame(read_image(path), round(index * period_ns), index, path.name, is_still=not self.is_sequence)
 
 
 def open_source(source: str | Path, fps: float = math.nan) -> Source:
@@ -41,7 +42,7 @@ def open_source(source: str | Path, fps: float = math.nan) -> Source:
         return BagSource(source)
     path = Path(source).expanduser()
     if not str(source) or not path.exists():
-        raise InputError(f"{source or repr('')}: no such file or folder")
+        raise InputError(f"{without_secrets(str(source)) or repr('')}: no such file or folder")
     if path.is_file() and not path.stat().st_size:
         raise InputError(f"{source}: the file is empty")
     if path.is_dir():

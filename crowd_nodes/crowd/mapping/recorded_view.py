@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from datetime import datetime
 
 from crowd_nodes.calibration.camera import Camera
 from crowd_nodes.common.errors import InputError
@@ -66,19 +67,29 @@ class RecordedView:
 
     def at(self, frame: Frame, elapsed_ns: int) -> tuple[Camera, Pose]:
         """An InputError says why this frame has none."""
-        pose = self._flight.pose_at(elapsed_ns)
+        if (pose := self.pose_at(frame, elapsed_ns)) is None:
+            raise InputError("no pose is known at their time")
+        if (camera := self.camera_at(frame, elapsed_ns)) is None:
+            raise InputError(_NO_LENS)
+        return camera, pose
+
+    def pose_at(self, frame: Frame, elapsed_ns: int) -> Pose | None:
+        """The optical frame's pose in the map. `elapsed_ns` counts from the source's first frame."""
         if self._bag_poses:
             poses, mount = self._bag_poses
             logged = poses.at(frame.stamp_ns)
-            pose = logged and mount.camera_pose(logged)
-        if pose is None:
-            raise InputError("no pose is known at their time")
+            return logged and mount.camera_pose(logged)
+        return self._flight.pose_at(elapsed_ns)
+
+    def camera_at(self, frame: Frame, elapsed_ns: int) -> Camera | None:
+        """The lens, if one is known. A calibration that does not fit the frame is an InputError."""
         if self._calibration:
-            return fitted_camera(self._calibration, frame.width, frame.height), pose
-        camera = self._flight.camera_at(elapsed_ns, frame.width, frame.height)
-        if camera is None:
-            raise InputError(_NO_LENS)
-        return camera, pose
+            return fitted_camera(self._calibration, frame.width, frame.height)
+        return self._flight.camera_at(elapsed_ns, frame.width, frame.height)
+
+    def clock_at(self, frame: Frame, elapsed_ns: int) -> datetime | None:
+        """The time of day, from the frame itself or from the drone's records."""
+        return frame.clock
 
 
 def _recorded_origin(source: BagSource, pose_topic: str) -> GeoOrigin | None:

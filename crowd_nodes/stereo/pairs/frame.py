@@ -19,13 +19,11 @@ from crowd_nodes.media.bags.contents import message_pose
 class StereoFrame(Frame):
     """The left frame, the right image unless it is missing, and how much later that one was taken.
 
-    A still has nothing to do with the pair before it. `body_pose` is the robot's odometry at the stamp, and
-    `infos` the calibration that came with the images.
+    `body_pose` is the robot's odometry at the stamp, and `infos` the calibration that came with the images.
     """
 
     right: Array | None = None
     skew_ns: int = 0
-    is_still: bool = False
     body_pose: Pose | None = None
     infos: CameraInfos | None = None
 
