@@ -11,7 +11,7 @@ from PIL import Image
 from crowd_nodes.common.boxes import Boxes
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
-from crowd_nodes.detection.classes import PERSON_NAMES, person_classes
+from crowd_nodes.detection.classes import Role, person_classes, role_of
 from crowd_nodes.inference.engine import EngineSettings
 
 DEFAULT_THRESHOLD = 0.5
@@ -45,7 +45,7 @@ class HubDetector:
 
     def detect(self, image: Array) -> Boxes:
         found = self._pipeline(Image.fromarray(np.ascontiguousarray(image[:, :, ::-1])), threshold=self.threshold)
-        people = sorted((one for one in found if one["label"].lower() in PERSON_NAMES), key=lambda one: -one["score"])
+        people = [one for one in sorted(found, key=lambda one: -one["score"]) if role_of(one["label"]) is Role.PERSON]
         corners = np.array([[one["box"][side] for side in ("xmin", "ymin", "xmax", "ymax")] for one in people])
         height, width = image.shape[:2]
         return Boxes.of(np.clip(corners.reshape(-1, 4), 0, (width, height) * 2), [one["score"] for one in people])

@@ -17,18 +17,21 @@ CELLS = 8**2 + 4**2 + 2**2  # of a 64x64 input
 RED = np.full((100, 256, 3), (0, 0, 255), np.uint8)
 
 
-def write_export(path, rows, names=None, kind=TensorProto.FLOAT):
+def write_export(path, rows, names=None, kind=TensorProto.FLOAT, batch=1, **metadata):
     """Gives `rows` times the red of the top left pixel, which is 1 for RED only if it comes as RGB from 0 to 1."""
-    constants = {"rows": rows[None].astype(helper.tensor_dtype_to_np_dtype(kind)), "first": np.array([[0, 0, 0, 0]])}
+    constants = {
+        "rows": np.stack([rows] * batch).astype(helper.tensor_dtype_to_np_dtype(kind)),
+        "first": np.array([[0, 0, 0, 0]]),
+    }
     graph = helper.make_graph(
         [helper.make_node("GatherND", ["images", "first"], ["red"]), helper.make_node("Mul", ["rows", "red"], ["out"])],
         "yolo",
-        [helper.make_tensor_value_info("images", kind, [1, 3, 64, 64])],
+        [helper.make_tensor_value_info("images", kind, [batch, 3, 64, 64])],
         [helper.make_tensor_value_info("out", kind, None)],
         [onnx.numpy_helper.from_array(value, name) for name, value in constants.items()],
     )
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-    helper.set_model_props(model, {"names": names} if names else {})
+    helper.set_model_props(model, metadata | ({"names": names} if names else {}))
     onnx.save(model, path)
     return DetectorSettings(model=str(path))
 
@@ -60,6 +63,53 @@ def test_a_users_export_gives_its_people_in_the_images_pixels(tmp_path, rows, na
 def test_another_kind_of_model_is_refused_on_loading(tmp_path, rows, names, cause):
     with pytest.raises(InputError, match=cause):
         load_detector(write_export(tmp_path / "m.onnx", rows, names))
+
+
+JOINTS = (7,) * 51
+IN_FRACTIONS = (60 / 256, 0.48, 40 / 256, 0.8)
+CLASSES = "{0: 'car', 1: 'person', 2: 'dog'}"
+
+
+@pytest.mark.parametrize(
+    ("rows", "options"),
+    [
+        (padded(CELLS, (15, 12, 10, 20, 0.75)).T, {"batch": 2}),
+        (padded(CELLS, (15, 12, 10, 20, 0.75, *JOINTS)).T, {"names": "[person]", "task": "pose"}),
+        (padded(300, (10, 2, 20, 22, 0.75, 0, *JOINTS)), {"names": "[person]", "task": "pose"}),
+        (padded(300, (10, 2, 20, 22, 0.75, 1, *JOINTS[:32])), {"names": CLASSES, "task": "segment"}),
+        (padded(300, (*IN_FRACTIONS, 0, 0.75, 0), (0.8, 0.5, 0.1, 0.1, 0.9, 0, 0)), {"names": CLASSES}),
+        (padded(300, (*IN_FRACTIONS, 0.1, 0.75)), {"names": "[car, person]"}),
+        (padded(300, (*IN_FRACTIONS, 0.75)), {}),
+        (
+            padded(300, (*IN_FRACTIONS, 0.75, 1), (0.8, 0.5, 0.1, 0.1, 0.9, 0)),
+            {"names": CLASSES, "head": "RTDETRDecoder"},
+        ),
+    ],
+    ids=["batch", "pose", "pose with NMS", "masks with NMS", "DETR", "DETR of 2", "DETR unnamed", "DETR top k"],
+)
+def test_other_heads_give_the_same_person(tmp_path, rows, options):
+    boxes = load_detector(write_export(tmp_path / "m.onnx", rows, **options)).detect(RED)
+    np.testing.assert_allclose(boxes.xyxy, [[40, 8, 80, 88]], atol=1e-3)
+    assert boxes.score.tolist() == [0.75]
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "cause"),
+    [
+        (padded(CELLS, (0.2, 0.2, 0.1, 0.3, 0.75)).T, {}, "not in pixels"),
+        (padded(CELLS, (15, 12, 10, 20, -3)).T, {}, "not from 0 to 1"),
+        (padded(CELLS, (15, 12, 10, 20, 0.75, 0.1)).T, {"task": "obb"}, "its task is obb"),
+        (padded(CELLS, (15, 12, 10, 20, 0.75, 0)), {}, "no known layout"),
+        (padded(300, (15, 12, 10, 20, 0.75, 0)), {}, "not corners"),
+        (padded(300, (10, 2, 20, 22, 1, 0.75)), {}, "sixth column"),
+        (padded(300, (0.1, 0.1, 0.3, 0.6, 0.75, 0)), {}, "could be corners"),
+        (padded(300, (*IN_FRACTIONS, 0.75)), {"names": CLASSES}, "no known layout"),
+        (padded(100, (-4, 3, -9, 1, -2, 5, 0)), {}, "no known layout"),
+    ],
+)
+def test_an_output_that_is_not_understood_never_reads_as_nobody(tmp_path, rows, options, cause):
+    with pytest.raises(InputError, match=cause):
+        load_detector(write_export(tmp_path / "m.onnx", rows, **options)).detect(RED)
 
 
 @pytest.mark.parametrize("name", ["weights/best.onnx", "weights/best.pt", "yolo"])
