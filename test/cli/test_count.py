@@ -94,7 +94,11 @@ def test_stills_in_natural_order_and_a_blind_one_is_not_zero(tmp_path, count):
     cv2.imwrite(str(folder / "img9.png"), np.zeros((90, 160, 3), np.uint8))
     assert count(folder) == 0
     counts = [(row["name"], row["count"], row["fault"]) for row in read_rows(tmp_path / "out/counts.csv")]
-    assert counts == [("'=img2.png", "1", ""), ("img9.png", "", "the picture is black"), ("img10.png", "0", "")]
+    assert counts == [
+        ("'=img2.png", "1", ""),
+        ("img9.png", "", "the picture is black or too dark"),
+        ("img10.png", "0", ""),
+    ]
     (point,) = read_rows(tmp_path / "out/points.csv")
     assert point["track_id"] == point["east"] == ""
     assert len(list((tmp_path / "out/annotated").iterdir())) == 3
@@ -110,7 +114,16 @@ def test_results_are_replaced_only_when_asked_and_then_wholly(tmp_path, count, v
     assert not (tmp_path / "out/density.csv").exists()
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_annotated_picture_is_not_replaced_as_an_input_nor_kept_as_an_old_result(tmp_path, count):
+    for name in ("a.png", "b.png"):
+        cv2.imwrite(str(tmp_path / name), flights.render([], flights.pose((0, 0, 25))))
+    assert count(tmp_path / "a.png") == 0
+    assert count(tmp_path / "out/annotated/a.jpg", "--overwrite") == 1
+    assert count(tmp_path / "b.png", "--overwrite") == 0
+    assert [path.name for path in (tmp_path / "out/annotated").iterdir()] == ["b.jpg"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupted_run_leaves_files_that_open(tmp_path, count, video, monkeypatch, number):
     process = CrowdPipeline.process
 

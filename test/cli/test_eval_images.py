@@ -39,3 +39,11 @@ def test_images_of_nobody_give_the_false_points_a_frame(tmp_path):
     assert main(["eval", "points", str(tmp_path), "--model", model, "--out", str(out)]) == 0
     scores = json.loads((out / "scores.json").read_text())
     assert (scores["nobody"]["images"], scores["nobody"]["MAE"], scores["all"]["MAE"]) == (1, 2, 1)
+
+
+def test_a_label_table_is_not_replaced_by_the_scores(tmp_path, capsys):
+    cv2.imwrite(str(tmp_path / "a.png"), dot_scene(dots=((22, 30),)))
+    (tmp_path / "frames.csv").write_text(labels := "name,x,y\na.png,22,30")
+    assert main(["eval", "points", str(tmp_path), "--out", str(tmp_path), "--overwrite"]) == 1
+    assert "this input would be overwritten" in capsys.readouterr().err
+    assert (tmp_path / "frames.csv").read_text() == labels

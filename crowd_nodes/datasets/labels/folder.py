@@ -1,151 +1,194 @@
-"""Finds a data set's images and label files, and pairs them."""
+"""Reads a whole data set: pairs its images with their label files, whatever the format."""
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from pathlib import Path, PureWindowsPath
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
 
-import yaml
+import numpy as np
 
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.datasets.labels import structured_formats, text_formats
+from crowd_nodes.datasets.labels.archive import unpacked
 from crowd_nodes.datasets.labels.dronecrowd import clip_and_frame
+from crowd_nodes.datasets.labels.files import ByName, files_under, kinship, nearest, with_suffix, without_previews
+from crowd_nodes.datasets.labels.formats import json_files, label_studio, matlab, rows, xml_files, yolo
+from crowd_nodes.datasets.labels.marks import Marked
+from crowd_nodes.datasets.labels.people import CLASS_LIST, samples_of
 from crowd_nodes.datasets.labels.sample import Sample
 from crowd_nodes.datasets.labels.table import read_text
-from crowd_nodes.detection.classes import person_classes
-from crowd_nodes.media.images import IMAGE_SUFFIXES, natural_key
+from crowd_nodes.media.images import IMAGE_SUFFIXES, image_size, natural_key
 
 _PER_IMAGE_SUFFIXES = (".mat", ".xml", ".csv", ".tsv", ".txt")
-# Folders of public sets whose files share the images' names but are neither photographs to learn nor labels.
-_SIDE_FOLDERS = {"segmentationclass", "segmentationobject", "imagesets", "pedmasks", "calib", "image_3", "__macosx"}
+_WHOLE_SET_SUFFIXES = (".json", ".xml", ".csv", ".tsv")
+_SAME_PLACE_PX = 2.0
 
 
 def read_labels(path: Path) -> list[Sample]:
-    """Every labelled image under a folder, or every image that a COCO JSON or `name,x,y` table names."""
+    """Every labelled image under a folder or in a ZIP file, or every image that one label file names."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
-    samples = _read_folder(path) if path.is_dir() else _read_whole_set(path, None)
+    home = path if path.is_dir() else path.absolute().parent
+    if not path.is_dir() and home.name.lower() in ("annotations", "labels"):
+        home = home.parent
+    listed = _listed_classes(home)
+    if path.is_dir() or path.suffix.lower() == ".zip":
+        files = files_under(path if path.is_dir() else unpacked(path))
+        images = with_suffix(files, IMAGE_SUFFIXES) or ([] if path.is_dir() else _images_under(home))
+        samples = _read_files(files, images, listed, path)
+    else:
+        samples = samples_of(
+            _read_whole_sets([path], functools.cache(lambda: ByName(_images_under(home)))), listed, path
+        )
     if not samples:
-        raise InputError(f"{path}: no labelled images; see docs/training.md for the formats")
-    return sorted(samples, key=lambda sample: natural_key(str(sample.image)))
+        raise InputError(f"{path}: no labelled images; see docs/labels.md for the formats")
+    return sorted(_one_for_each_image(samples), key=lambda sample: natural_key(str(sample.image)))
 
 
-def _files_under(root: Path) -> list[Path]:
-    found: list[Path] = []
-    for folder, subfolders, names in os.walk(root, followlinks=True):
-        subfolders[:] = [name for name in subfolders if name[0] != "." and name.lower() not in _SIDE_FOLDERS]
-        found += [Path(folder, name) for name in names if name[0] != "."]
-    return sorted(found)
+def _images_under(folder: Path) -> list[Path]:
+    return with_suffix(files_under(folder), IMAGE_SUFFIXES)
 
 
-def _by_stem(paths: Iterable[Path]) -> dict[str, list[Path]]:
-    index = defaultdict(list)
-    for path in paths:
-        index[path.stem.lower().removeprefix("gt_")].append(path)
-    return index
+def _listed_classes(folder: Path) -> list[str] | None:
+    path = folder / CLASS_LIST
+    return list(filter(None, map(str.strip, read_text(path).splitlines()))) if path.is_file() else None
 
 
-def _nearest(candidates: Sequence[Path], to: Path) -> Path:
-    """Sets reuse names between splits: take the file whose folders have most in common with the other's."""
+def _read_files(files: list[Path], images: list[Path], listed: list[str] | None, source: Path) -> list[Sample]:
+    labels = ByName(with_suffix(files, _PER_IMAGE_SUFFIXES))
+    clip_frames, others = _dronecrowd_frames(images, labels)
+    classes_for = _yolo_classes(files)
+    marked = [_in_pixels(_read_one(label, image, classes_for)) for label, image in _pairs(others, labels).items()]
+    is_yolo = any(
+        "labels" in map(str.lower, one.label_file.parts) and one.label_file.suffix.lower() == ".txt" for one in marked
+    )
+    index = functools.cache(lambda: ByName(images))
+    if marked or clip_frames:
+        taken = {one.image.stem.lower() for one in marked}
+        own_json = (path for path in with_suffix(files, [".json"]) if index().exactly(path.stem))
+        marked += _read_whole_sets((path for path in own_json if path.stem.lower() not in taken), index)
+    else:
+        marked = _read_whole_sets(with_suffix(files, _WHOLE_SET_SUFFIXES), index)
+    if listed is None:
+        marked = _class_zero_as_person(marked, source)
+    samples = samples_of(marked, listed, source)
+    if is_yolo:  # its convention: in a folder of labelled images, one with no file in `labels` has nobody in it
+        labelled = {sample.image for sample in samples}
+        folders = {image.parent for image in labelled}
+        samples += [Sample.of_boxes(image, ()) for image in others if image not in labelled and image.parent in folders]
+    return clip_frames + samples
 
-    def kinship(path: Path) -> tuple[int, int]:
-        shared = os.path.commonpath([path.absolute(), to.absolute()])
-        return len(Path(shared).parts), len(set(path.parent.parts) & set(to.parent.parts))
 
-    ranked = sorted(candidates, key=kinship, reverse=True)
-    if len(ranked) > 1 and kinship(ranked[0]) == kinship(ranked[1]):
-        raise InputError(f"{to}: could belong with {ranked[0]} or with {ranked[1]}; keep one")
-    return ranked[0]
-
-
-def _read_folder(root: Path) -> list[Sample]:
-    files = _files_under(root)
-    images = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
-    labels = _by_stem(path for path in files if path.suffix.lower() in _PER_IMAGE_SUFFIXES)
-    read_clip = functools.cache(structured_formats.read_dronecrowd_clip)
-    yolo_classes = functools.cache(lambda: _yolo_person_classes(files))
-    samples, unlabelled, used = [], [], set()
+def _dronecrowd_frames(images: list[Path], labels: ByName) -> tuple[list[Sample], list[Path]]:
+    """The frames whose clip has a label file, and the other images."""
+    read_clip = functools.cache(matlab.read_dronecrowd_clip)
+    samples, others = [], []
     for image in images:
         numbers = clip_and_frame(image)
-        if numbers and (clips := labels.get(f"{numbers[0]:05d}")):
-            rows = read_clip(_nearest(clips, image))
-            rows = rows[rows[:, 0] == numbers[1] - 1]
-            samples.append(Sample.of_points(image, rows[:, 2:], rows[:, 1].astype(int)))
-        elif candidates := labels.get(image.stem.lower().removeprefix("gt_")):
-            label = _nearest(candidates, image)
-            if label in used:
-                raise InputError(f"{label}: more than one image has this name, such as {image}")
-            used.add(label)
-            sample = _read_one(label, image, yolo_classes() if label.suffix.lower() == ".txt" else None)
-            samples.append(dataclasses.replace(sample, label_file=label))
+        if numbers and (clips := labels.like(f"{numbers[0]:05d}")):
+            people = read_clip(nearest(clips, image))
+            people = people[people[:, 0] == numbers[1] - 1]
+            samples.append(Sample.of_points(image, people[:, 2:], people[:, 1].astype(int)))
         else:
-            unlabelled.append(image)
-    if not samples:
-        whole_sets = [path for path in files if path.suffix.lower() in (".json", ".csv", ".tsv")]
-        found = (sample for path in whole_sets for sample in _read_whole_set(path, images))
-        return list({sample.image: sample for sample in found}.values())
-    # YOLO's convention: in a folder of labelled images, one with no file in `labels` has nobody in it.
-    if any("labels" in map(str.lower, path.parts) and path.suffix.lower() == ".txt" for path in used):
-        folders = {sample.image.parent for sample in samples}
-        samples += [Sample.of_boxes(image, ()) for image in unlabelled if image.parent in folders]
-    return samples
+            others.append(image)
+    return samples, others
 
 
-def _read_one(label: Path, image: Path, yolo_classes: frozenset[int] | None) -> Sample:
+def _pairs(images: list[Path], labels: ByName) -> dict[Path, Path]:
+    """The image of each label file that has one."""
+    claims = defaultdict(list)
+    for image in images:
+        if candidates := labels.like(image.stem):
+            claims[label := nearest(candidates, image)].append(image)
+            claims[label] = without_previews(claims[label])
+    for label, claimants in claims.items():
+        if len(claimants) > 1:
+            raise InputError(f"{label}: more than one image has this name, such as {claimants[1]}")
+    return {label: claimants[0] for label, claimants in claims.items()}
+
+
+def _yolo_classes(files: list[Path]) -> Callable[[Path], yolo.Classes | None]:
+    """Sets that lie in one folder may each number their classes in their own way: the nearest list counts."""
+    lists = functools.cache(lambda: {path: classes for path in files if (classes := yolo.read_classes(path))})
+    in_folder = functools.cache(lambda folder: max(lists(), key=lambda path: kinship(path, folder)[0]))
+    return lambda label: lists()[in_folder(label.parent)] if lists() else None
+
+
+def _class_zero_as_person(marked: list[Marked], source: Path) -> list[Marked]:
+    """YOLO rows whose classes no file names are people only if there is no other class."""
+    for one in marked:
+        if one.classes == ("0",) and any(mark.name != "0" for mark in one.marks):
+            raise InputError(
+                f"{one.label_file}: has classes other than 0, and no data.yaml or classes.txt names them; "
+                f"or list the numbers that are people in {source / CLASS_LIST if source.is_dir() else CLASS_LIST}"
+            )
+    return [
+        replace(one, marks=[mark._replace(name="person") for mark in one.marks]) if one.classes == ("0",) else one
+        for one in marked
+    ]
+
+
+def _read_one(label: Path, image: Path, classes_for: Callable[[Path], yolo.Classes | None]) -> Marked:
     if label.suffix.lower() == ".mat":
-        return structured_formats.read_shanghaitech(label, image)
+        return matlab.read_heads(label, image)
     if label.suffix.lower() == ".xml":
-        return structured_formats.read_voc(label, image)
-    return text_formats.read_rows(label, image, yolo_classes)
+        return xml_files.read_voc(label, image)
+    return rows.read_rows(label, image, classes_for)
 
 
-def _read_whole_set(path: Path, images: list[Path] | None) -> list[Sample]:
-    """Images are looked for where the file says, then by name among `images`, or else around the file."""
+def _read_whole_sets(paths: Iterable[Path], index: Callable[[], ByName]) -> list[Marked]:
+    """Files that name their images. Each is looked for where the file says, and then by its name."""
+    found: dict[tuple[Path, Path], Marked] = {}
+    for path in paths:
+        for one in _read_named(path):
+            image = path.parent / one.image
+            image = image if os.path.isfile(image) else index().image_named(one.image, path)  # noqa: PTH113 (any name)
+            earlier = found[path, image].marks if (path, image) in found else []  # one image, spelled in two ways
+            placed = _in_pixels(replace(one, image=image))
+            found[path, image] = replace(placed, marks=earlier + placed.marks)
+    return list(found.values())
 
-    @functools.cache
-    def index() -> dict[str, list[Path]]:
-        folder = path.absolute().parent
-        root = folder.parent if folder.name.lower() in ("annotations", "labels") else folder
-        return _by_stem(images or (file for file in _files_under(root) if file.suffix.lower() in IMAGE_SUFFIXES))
 
-    def locate(name: Path) -> Path:
-        if (path.parent / name).is_file():
-            return path.parent / name
-        written = PureWindowsPath(name)  # reads either kind of slash
-        stem = written.stem if written.suffix.lower() in IMAGE_SUFFIXES else written.name
-        if not (candidates := index().get(stem.lower())):
-            raise InputError(f"{path}: names the image {name}, which is not there")
-        return _nearest(candidates, path)
-
+def _read_named(path: Path) -> list[Marked]:
     if path.suffix.lower() == ".json":
-        found = structured_formats.read_coco(path)
-        return [dataclasses.replace(one, image=locate(one.image), label_file=path) for one in found]
-    points: dict[Path, list[list[float]]] = defaultdict(list)
-    for name, rows in text_formats.read_named_points(path).items():
-        points[locate(Path(name))] += rows  # one image may be spelled in several ways
-    return [dataclasses.replace(Sample.of_points(image, rows), label_file=path) for image, rows in points.items()]
+        return json_files.read_json(path)
+    if path.suffix.lower() == ".xml":
+        return xml_files.read_cvat(path)
+    return label_studio.read_csv(path) or rows.read_named_points(path)
 
 
-def _yolo_person_classes(files: list[Path]) -> frozenset[int] | None:
-    for path in files:
-        if path.name.lower() in ("classes.txt", "obj.names"):
-            names = dict(enumerate(filter(None, map(str.strip, read_text(path).splitlines()))))
-        elif path.suffix.lower() in (".yaml", ".yml") and (listed := _yaml_names(path)):
-            names = listed
-        else:
-            continue
-        return frozenset(person_classes(names, str(path)))
-    return None
+def _in_pixels(one: Marked) -> Marked:
+    if not (one.marks and (one.size or one.in_percent)):
+        return one
+    width, height = image_size(one.image)
+    if one.size and one.size != (width, height):
+        drawn = "x".join(map(str, one.size))
+        raise InputError(f"{one.label_file}: drawn on an image of {drawn} pixels, but {one.image} has {width}x{height}")
+    if not one.in_percent:
+        return one
+    boxes = (np.array([mark.box for mark in one.marks]) * (width, height, width, height) / 100).tolist()
+    return replace(
+        one, marks=[mark._replace(box=tuple(box)) for mark, box in zip(one.marks, boxes, strict=True)], in_percent=False
+    )
 
 
-def _yaml_names(path: Path) -> dict[int, str] | None:
-    try:
-        document = yaml.safe_load(read_text(path))
-    except yaml.YAMLError as error:
-        raise InputError(f"{path}: not YAML: {error}") from error
-    names = document.get("names") if isinstance(document, dict) else None
-    return dict(enumerate(names)) if isinstance(names, list) else names if isinstance(names, dict) else None
+def _one_for_each_image(samples: list[Sample]) -> Iterable[Sample]:
+    """A draft and its correction must not be mixed up, so files that label one image have to agree."""
+    kept: dict[Path, Sample] = {}
+    for sample in samples:
+        other = kept.setdefault(sample.image, sample)
+        if other is not sample and not _same_people(sample, other):
+            raise InputError(
+                f"{sample.image}: {other.label_file} and {sample.label_file} label it differently; "
+                "name the file to read, or keep one"
+            )
+    return kept.values()
+
+
+def _same_people(first: Sample, second: Sample) -> bool:
+    if len(first.points) != len(second.points):
+        return False
+    return bool((np.abs(np.sort(first.points, axis=0) - np.sort(second.points, axis=0)) <= _SAME_PLACE_PX).all())

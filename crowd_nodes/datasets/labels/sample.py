@@ -10,8 +10,6 @@ from numpy.typing import ArrayLike
 
 from crowd_nodes.common.frame import Array
 
-IGNORE_NAMES = frozenset({"dontcare", "ignore", "ignored", "ignored regions", "crowd"})
-
 
 def _rows(values: ArrayLike, width: int) -> Array:
     return np.asarray(values, np.float32).reshape(-1, width)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import csv
 import math
 import re
+import statistics
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,13 +15,21 @@ from crowd_nodes.common.errors import InputError
 MAX_LABEL_BYTES = 1 << 30
 # A row that starts with a spreadsheet's error, or with the hashes of too narrow a column, is a person lost.
 _COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?]|#+[,;\t])")
+_QUOTED = re.compile(r'(?<![^,;|\s])"[^"]*(?:""[^"]*)*"(?![^,;|\s])')
+_RECORD = re.compile(rf"(#.*|(?:{_QUOTED.pattern}|.)*)\n?")
+_TWO_VALUES = re.compile(r"(^|[,;|\s])([-\d.]+|[xy])[,;|\s]+([-\d.]+|[xy])($|[,;|\s])", re.IGNORECASE)
+_SAMPLED_ROWS = 200
+
+
+def within_limit(path: Path) -> Path:
+    if path.stat().st_size > MAX_LABEL_BYTES:
+        raise InputError(f"{path}: past the limit of {MAX_LABEL_BYTES >> 20} MB for a label file")
+    return path
 
 
 def read_text(path: Path) -> str:
-    if path.stat().st_size > MAX_LABEL_BYTES:
-        raise InputError(f"{path}: past the limit of {MAX_LABEL_BYTES >> 20} MB for a label file")
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return within_limit(path).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
 
@@ -64,20 +74,34 @@ class Table:
 
 
 def read_table(path: Path) -> Table:
-    """Split at semicolons, tabs, bars, commas or spaces: the first of these that the last row has."""
+    """Split at semicolons, tabs, bars, commas or spaces: whichever most rows of numbers have."""
     lines = [
         (line, text.strip(" "))
-        for line, text in enumerate(read_text(path).splitlines(), 1)
+        for line, text in _records(read_text(path))
         if text.strip(' \t,;|"') and not _COMMENT.match(text)
     ]
-    last = lines[-1][1].strip() if lines else ""
-    separator = next((mark for mark in ";\t|," if mark in last), " ")
-    if separator == "," and len(last.split()) >= 4 and ", " not in last and last.split()[0].isdigit():
-        separator = " "  # YOLO rows with decimal commas
+    last = [_QUOTED.sub("0", text).strip() for _, text in lines[:-_SAMPLED_ROWS:-1]]
+    telling = [text for text in last if _TWO_VALUES.search(text)] or last
+    separator = statistics.mode(map(_separator, telling)) if telling else " "
     rows = [Row(path, line, _cells(path, text, separator)) for line, text in lines]
     first = next((index for index, row in enumerate(rows) if row.has_numbers), len(rows))
     _refuse_thousands_marks(rows[first:])
     return Table(rows[:first], rows[first:])
+
+
+def _records(text: str) -> Iterator[tuple[int, str]]:
+    """Each row and the line on which it starts. A line break inside a quoted cell does not end its row."""
+    line = 1
+    for record in _RECORD.findall(text) if '"' in text else text.split("\n"):
+        yield line, record
+        line += 1 + record.count("\n")
+
+
+def _separator(text: str) -> str:
+    separator = next((mark for mark in ";\t|," if mark in text), " ")
+    if separator == "," and len(text.split()) >= 4 and ", " not in text and text.split()[0].isdigit():
+        return " "  # YOLO rows with decimal commas
+    return separator
 
 
 def _refuse_thousands_marks(rows: list[Row]) -> None:

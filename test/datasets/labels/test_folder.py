@@ -1,6 +1,8 @@
 import contextlib
+import io
 import json
 import re
+import zipfile
 
 import cv2
 import numpy as np
@@ -28,6 +30,27 @@ COCO = {
         for category, crowd in ((1, 0), (1, 1), (2, 0))
     ],
 }
+POINTS = [[30, 17], [8, 9]]
+CVAT = '<annotations><version>1.1</version><image id="0" name="a.jpg" width="200" height="100">{}</image></annotations>'
+STUDIO_BOX = {"x": 10, "y": 10, "width": 10, "height": 60, "rectanglelabels": ["Person"]}
+STUDIO_POINTS = [{"x": x / 2, "y": y, "width": 0.3, "keypointlabels": ["head"]} for x, y in POINTS]
+
+
+def labelme(name, kind, *outlines, group=None):
+    shapes = [{"label": name, "points": points, "shape_type": kind, "group_id": group} for points in outlines]
+    return json.dumps({"shapes": shapes, "imagePath": "..\\old name.jpg", "imageWidth": 200, "imageHeight": 100})
+
+
+def studio(*values):
+    result = [{"original_width": 200, "original_height": 100, "value": value} for value in values]
+    submissions = [{"result": result}, {"result": [], "was_cancelled": True}]
+    unfinished = {"data": {"image": "b.jpg"}, "annotations": [], "predictions": [{"result": result}]}
+    return json.dumps([{"data": {"image": "/data/upload/3/0a1b2c3d-a.jpg"}, "annotations": submissions}, unfinished])
+
+
+def matlab(**arrays):
+    scipy.io.savemat(file := io.BytesIO(), arrays)
+    return file.getvalue()
 
 
 def write(folder, files, images=("images/a.jpg",)):
@@ -52,6 +75,15 @@ def write(folder, files, images=("images/a.jpg",)):
         ({"Annotations/a.XML": VOC.format(OBJECT.format(" Person ", 0) + OBJECT.format("dog", 0))}, 0),
         ({"label_2/a.txt": "".join(map(KITTI.format, ("Car", "Pedestrian", "DontCare"))), "calib/a.txt": "P0: 1"}, 1),
         ({"images/a.txt": PENN_FUDAN}, 0),
+        ({"labels/a.txt": "0 0.1 0.1 0.2 0.3 0.15 0.7"}, 0),
+        ({"labels/a.txt": "0 0.15 0.4 0.1 0.6 0.15 0.2 2"}, 0),
+        ({"labels/a.txt": "0 0.15 0.4 0.1 0.6 0.15 0.2", "data.yaml": "names: [person]\nkpt_shape: [1, 2]"}, 0),
+        ({"a.json": labelme("person", "polygon", [[20, 10], [30, 20]], [[40, 70], [30, 60]], group=1)}, 0),
+        ({"all.xml": CVAT.format('<box label="person" xtl="0" ytl="30" xbr="60" ybr="50" rotation="90"/>')}, 0),
+        ({"all.xml": CVAT.format('<ellipse label="person" cx="30" cy="40" rx="10" ry="30"/>')}, 0),
+        ({"all.xml": CVAT.format('<mask label="person" left="20" top="10" width="20" height="60"/>')}, 0),
+        ({"all.json": studio({**STUDIO_BOX, "x": 20, "width": 30, "height": 20, "rotation": 90})}, 0),
+        ({"all.json": studio({"points": [[10, 10], [20, 30], [15, 70]], "polygonlabels": ["person"]})}, 0),
         ({"annotations/instances.json": json.dumps(COCO)}, 1),
         ({"instances.json": json.dumps(COCO).replace('"id": 7', '"id": "7"').replace('"id": 1', '"id": "1"')}, 1),
     ],
@@ -115,6 +147,11 @@ def test_any_bytes_are_read_or_refused(tmp_path_factory, suffix, content):
             ("a.xml", VOC.format(OBJECT.format("person", 0))),
             ("a.txt", KITTI.format("Pedestrian")),
             ("a.txt", PENN_FUDAN),
+            ("a.txt", "0 0.1 0.1 0.2 0.3 0.15 0.7"),
+            ("a.json", labelme("person", "circle", POINTS)),
+            ("a.json", json.dumps({"img_id": "a.jpg", "points": POINTS})),
+            ("all.json", studio({**STUDIO_BOX, "rotation": 9}, *STUDIO_POINTS)),
+            ("all.xml", CVAT.format('<points label="head" points="1,2"/><polygon label="man" points="1,2;3,4"/>')),
         ]
     ),
     st.data(),
@@ -162,10 +199,14 @@ def test_yolo_images_without_a_file_are_empty_and_fractions_follow_exif(tmp_path
         ({"a.txt": "2 0.1 0.1 0.1 0.1"}, "classes other than 0"),
         ({"a.txt": "0 0.1 0.1 0.1 0.1", "classes.txt": "car\nbus"}, "no class is called person"),
         ({"a.xml": "<annotation><object>"}, "not a VOC label file"),
-        ({"a.mat": ""}, "not a ShanghaiTech label file"),
+        ({"a.mat": ""}, "not a ShanghaiTech, UCF-QNRF or NWPU-Crowd label file"),
         ({"set.json": '{"images": [], "categories": [{"id": 1, "name": "person"}]}'}, "'annotations' is missing"),
         ({"set.csv": "name,x,y\nother.jpg,1,2"}, "other.jpg, which is not there"),
         ({"labels/a.txt": "", "labels/a.xml": ""}, "keep one"),
+        ({"a.txt": "3 0.1 0.1 0.1 0.1", "classes.txt": "person"}, "line 1: the set names no class 3"),
+        ({"a.json": labelme("person", "line", POINTS)}, "a person in a.jpg has no usable box"),
+        ({"a.json": labelme("person", "point", POINTS).replace("200", "400")}, "drawn on an image of 400x100"),
+        ({"a.json": labelme("person", "point", POINTS), "all.xml": CVAT.format("")}, "label it differently"),
     ],
 )
 def test_bad_labels_are_refused_with_their_cause(tmp_path, files, cause):
@@ -180,3 +221,87 @@ def test_bad_labels_are_refused_with_their_cause(tmp_path, files, cause):
 def test_public_sets_hold_as_many_people_as_their_authors_labelled(shared_data, folder, images, people):
     samples = read_labels(shared_data / folder)
     assert (len(samples), sum(len(sample.points) for sample in samples)) == (images, people)
+
+
+def one_mark(name):
+    """A set of each format that has classes, with BOX as its only mark."""
+    return [
+        {"a.xml": VOC.format(OBJECT.format(name, 0))},
+        {"a.txt": "0 0.15 0.4 0.1 0.6", "data.yaml": f"names: ['{name}', person]"},
+        {"a.txt": KITTI.format(name)},
+        {"set.json": json.dumps(COCO | {"annotations": COCO["annotations"][2:]}).replace("car", name)},
+        {"a.json": labelme(name, "rectangle", [[40, 70], [20, 10]])},
+        {"annotations.xml": CVAT.format(f'<box label="{name}" xtl="20" ytl="10" xbr="40" ybr="70"/>')},
+        {"export.json": studio({**STUDIO_BOX, "rectanglelabels": [name]})},
+    ]
+
+
+@pytest.mark.parametrize("kind", range(7))
+def test_no_set_is_empty_because_of_a_class_name(tmp_path, kind):
+    [heads] = read_labels(write(tmp_path / "heads", one_mark("Head")[kind]))
+    assert heads.points.tolist() == [[30, 40]] and heads.boxes is None
+    [people] = read_labels(write(tmp_path / "people", one_mark("Walking_Pedestrians")[kind]))
+    assert people.boxes.tolist() == [BOX]
+    for name in ("fan", "crowd"):
+        with pytest.raises(InputError, match=f"in use: {name}; list .* person_classes.txt"):
+            read_labels(write(tmp_path / name, one_mark(name)[kind]))
+        assert read_labels(write(tmp_path / name, {"person_classes.txt": name.upper()}))[0].boxes.tolist() == [BOX]
+    with pytest.raises(InputError, match="names fun, which the labels do not have"):
+        read_labels(write(tmp_path / "fan", {"person_classes.txt": "fun"}))
+
+
+def test_a_street_with_only_cars_is_empty(tmp_path):
+    assert not len(read_labels(write(tmp_path, {"a.txt": KITTI.format("Car")}))[0].points)
+
+
+def test_a_head_inside_a_body_is_the_same_person(tmp_path):
+    rows = "0 0.15 0.4 0.1 0.6\n1 0.14 0.15 0.02 0.04\n1 0.18 0.5 0.02 0.04"
+    [sample] = read_labels(write(tmp_path, {"a.txt": rows, "classes.txt": "person\nhead"}))
+    np.testing.assert_allclose(sample.points, [[28, 15], [36, 50]], atol=1e-4)
+
+
+def test_sets_in_one_folder_keep_their_own_class_numbers(tmp_path):
+    rows = "0 0.15 0.4 0.1 0.6\n1 0.5 0.5 0.1 0.1\n1 0.7 0.5 0.1 0.1"
+    write(tmp_path / "first", {"a.txt": rows, "data.yaml": "names: [person, car]"})
+    write(tmp_path / "second", {"a.txt": rows, "data.yaml": "names: {0: car, 1: person}"})
+    assert [len(sample.points) for sample in read_labels(tmp_path)] == [1, 2]
+
+
+@pytest.mark.parametrize("preview", ["AnnotationsVisualization", "previews", "vis", "z_thumbnails"])
+@pytest.mark.parametrize("kind", [0, 3])
+def test_a_folder_of_previews_is_passed_over(tmp_path, preview, kind):
+    write(tmp_path, one_mark("person")[kind], ("JPEGImages/a.jpg", f"{preview}/a.jpg"))
+    assert [sample.image.parent.name for sample in read_labels(tmp_path)] == ["JPEGImages"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"gt/a.txt": "30 17 12 14 1 0\n8 9 5 5 3 1\n", "image_labels.txt": "a,2,stadium,0,0"},
+        {"jsons/a.json": json.dumps({"img_id": "a.jpg", "human_num": 2, "points": POINTS})},
+        {"a_ann.mat": matlab(annPoints=POINTS)},
+        {"mats/a.mat": matlab(annPoints=POINTS), "jsons/a.json": json.dumps({"img_id": "a.jpg", "points": POINTS})},
+        {"annotations.xml": CVAT.format('<tag label="night"/><points label="person" points="30,17;8,9"/>')},
+        {"a.json": labelme("person", "point", POINTS[:1], POINTS[1:])},
+        {"export.json": studio(*STUDIO_POINTS)},
+        {"export.json": json.dumps([{"img": "/data/local-files/?d=x/a.jpg", "annotation_id": 1, "kp": STUDIO_POINTS}])},
+        {
+            "export.csv": 'annotation_id,image,kp\n1,s3://b/a.jpg,"{}"'.format(
+                json.dumps(STUDIO_POINTS).replace('"', '""')
+            )
+        },
+        {"set.csv": 'name,note,x,y\na.jpg,"by the\n\n# gate; ""A""",30,17\na.jpg,5" off,8,9\n'},
+        {"a.csv": 'x,y,note\r\n30,17,\r\n8,9,"two;\r\n1,2"'},
+    ],
+)
+def test_point_formats_agree(tmp_path, files):
+    [sample] = read_labels(write(tmp_path, files))
+    np.testing.assert_allclose(sample.points, POINTS, atol=1e-4)
+    assert sample.boxes is None
+
+
+def test_an_export_is_read_from_its_zip_file_with_the_images_beside_it(tmp_path):
+    with zipfile.ZipFile(write(tmp_path, {}) / "task.zip", "w") as archive:
+        archive.writestr("labels/0a1b2c3d-a.txt", "0 0.15 0.4 0.1 0.6")
+    [sample] = read_labels(tmp_path / "task.zip")
+    assert (sample.image, sample.boxes.tolist()) == (tmp_path / "images/a.jpg", [BOX])
