@@ -12,7 +12,10 @@ import numpy as np
 from crowd_nodes.common.boxes import Verdict
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.datasets.labels import Sample, read_labels
-from crowd_nodes.datasets.labels.text_formats import read_named_points
+from crowd_nodes.datasets.labels.formats.label_studio import read_csv
+from crowd_nodes.datasets.labels.formats.rows import read_named_points
+from crowd_nodes.datasets.labels.formats.xml_files import read_cvat
+from crowd_nodes.datasets.labels.people import samples_of
 from crowd_nodes.datasets.labels.tracks import read_tracks
 from crowd_nodes.datasets.stereo.labels import Targets, read_targets
 from crowd_nodes.evaluation.bags.footage import RESULTS, Footage
@@ -59,11 +62,12 @@ def read_truth(footage: Footage, labels: str) -> dict[int, Truth]:
 
 def named_truths(path: Path, graph: str) -> list[Truth]:
     """Labels that go by an image's name, in natural order. A table needs no images beside it."""
-    is_table = path.is_file() and path.suffix.lower() != ".json"
+    is_table = path.is_file() and not _is_export(path)
     if graph == "ground" and is_table:
         truths = [Truth.of_targets(name, targets) for name, targets in read_targets(path).items()]
     elif is_table and (table := read_named_points(path)):
-        truths = [Truth(Sample.of_points(Path(PureWindowsPath(name).name), xy)) for name, xy in table.items()]
+        named = [dataclasses.replace(one, image=Path(PureWindowsPath(one.image).name)) for one in table]
+        truths = [Truth(sample) for sample in samples_of(named, None, path)]
     else:
         return [(Truth.of_people if graph == "ground" else Truth)(sample) for sample in read_labels(path)]
     return sorted(truths, key=lambda truth: natural_key(truth.sample.image.name))
@@ -74,9 +78,18 @@ def name_key(name: str) -> str:
     return (Path(name).stem if Path(name).suffix.lower() in IMAGE_SUFFIXES else name).casefold()
 
 
-def _holds_tracks(path: Path) -> bool:
+def _is_export(path: Path) -> bool:
+    """Whether a file is a labelling tool's, which `read_labels` reads with its images."""
     suffix = path.suffix.lower()
-    return path.is_file() and suffix != ".json" and (suffix in (".mat", ".xml") or not read_named_points(path))
+    return suffix in (".json", ".zip") or bool(
+        (suffix == ".xml" and read_cvat(path)) or (suffix == ".csv" and read_csv(path))
+    )
+
+
+def _holds_tracks(path: Path) -> bool:
+    if not path.is_file() or _is_export(path):
+        return False
+    return path.suffix.lower() in (".mat", ".xml") or not read_named_points(path)
 
 
 def _frame_numbers(footage: Footage, names: list[str], path: Path) -> list[int | None]:
