@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from crowd_nodes.common.frame import Array
 
 NO_TRACK = -1
+# The size of a person in an image is the shorter side of their box. On the ground that is about this long.
+PERSON_WIDTH_M = 0.6
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ from crowd_nodes.common.settings import Settings, setting
 from crowd_nodes.datasets.labels import Sample, read_labels
 from crowd_nodes.datasets.labels.dronecrowd import clip_and_frame
 from crowd_nodes.datasets.labels.table import read_text
+from crowd_nodes.media.images import list_images
 
 RECIPES = Path(__file__).parent / "recipes"
 HELD_OUT_SHARE = 0.15
@@ -36,6 +37,9 @@ class SetSettings(Settings):
     overhead: float = setting(0.0, "The share of crops turned and foreshortened, as if seen from above.", 0.0, 1.0)
     compose: float = setting(0.0, "The share of crops that get a crowd pasted in.", 0.0, 1.0)
     background: bool = setting(False, "Learn only what is not a person from it: its people become ignored regions.")
+    empty: bool = setting(False, "The images show nobody, and need no label files.")
+    packed: bool = setting(False, "Its people stand shoulder to shoulder, so their spacing tells their size.")
+    repaint: float = setting(0.0, "The share of crops that are replaced by drawn ground, such as sand.", 0.0, 1.0)
     skip: str = setting("", "A regular expression: images whose name has a match are left out.")
     validate: str = setting("", "A regular expression: images whose name has a match are held out for validation.")
     validate_scale: float = setting(1.0, "What held-out images are scaled by, to look like the target.", 0.02, 8.0)
@@ -116,7 +120,7 @@ def load_sets(entries: Sequence[SetSettings], root: Path, validation: Sequence[P
 def _split(entry: SetSettings, path: Path) -> DataSet:
     training: list[Sample] = []
     validation: list[Sample] = []
-    for sample in read_labels(path):
+    for sample in [Sample.of_boxes(image, ()) for image in list_images(path)] if entry.empty else read_labels(path):
         folders = sample.image.relative_to(path).parts[:-1] if sample.image.is_relative_to(path) else ()
         in_validation = any(map(_VALIDATION_FOLDER.fullmatch, folders))
         # DroneCrowd's own validation folder is reported to hold test images.

@@ -20,6 +20,7 @@ class MachineSettings(Settings):
         "auto", "Arithmetic; auto takes bf16 where the hardware has it.", choices=("auto", "fp32", "bf16")
     )
     workers: int = setting(0, "Processes that prepare crops; a GPU wants several.", 0, 256)
+    cache_gb: float = setting(4.0, "Memory for decoded images, in each process that prepares crops.", 0.0, 1e4)
     compile: bool = setting(False, "Compile the network: minutes to start, then faster. Needs a C++ compiler.")
 
 
@@ -56,7 +57,7 @@ class PdnetDesign(Settings):
     """The defaults are `lite`."""
 
     backbone: str = setting("mobilenetv4_conv_small.e2400_r224_in1k", "A timm model's name.")
-    deepest_stride: int = setting(16, "Where the backbone is cut: 16 or 32.", 16, 32)
+    deepest_stride: int = setting(32, "Where the backbone is cut: 16 or 32.", 16, 32)
     width: int = setting(48, "Channels of the feature pyramid.", 16, 1024)
     branch_width: int = setting(
         16, "Channels of each dilated convolution and of the point branch's regressor.", 8, 1024
@@ -65,6 +66,8 @@ class PdnetDesign(Settings):
     dilated_fusion: bool = setting(True, "Dilated feature fusion (DFF); without it, a plain pyramid.")
     density_branch: bool = setting(True, "The density map branch (DMB).")
     density_attention: bool = setting(True, "Density map attention (DMA); needs the density branch.")
+    density_pyramid: bool = setting(False, "Learn a density map at every stride, as the paper does, and not only at 8.")
+    size_branch: bool = setting(True, "Estimate how large each person is in the image.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -84,7 +87,8 @@ class PointLossSettings(Settings):
     match_confidence: float = setting(1.0, "Matching reward of confidence (lambda 2 of equation 4).", 0.0, 100.0)
     location_weight: float = setting(0.0002, "Weight of the location loss (lambda 1 of equation 10).", 0.0, 100.0)
     density_weight: float = setting(0.1, "Weight of the density loss (lambda 2 of equation 10).", 0.0, 100.0)
-    count_weight: float = setting(0.1, "Weight of the loss that makes the density map sum to the people.", 0.0, 100.0)
+    count_weight: float = setting(0.2, "Weight of the loss that makes the density map sum to the people.", 0.0, 100.0)
+    size_weight: float = setting(0.1, "Weight of the loss on the size of each person.", 0.0, 100.0)
     full_weight_people: int = setting(
         10, "Past this many people a crop's weight grows as the root of their number; 0 never.", 0, 10**6
     )

@@ -15,6 +15,7 @@ from crowd_nodes.evaluation.box_metrics import true_boxes
 from crowd_nodes.learning.data.crops import Mix, Window, log_uniform
 from crowd_nodes.learning.data.photometry import harsh_light, vary_look
 from crowd_nodes.learning.recipe import DataSet
+from crowd_nodes.learning.settings import MachineSettings
 
 AROUND_A_PERSON = 0.8
 PLAIN = 0.55
@@ -35,8 +36,8 @@ class BoxCrop:
 class BoxCrops:
     """Crops as large as `short_side_px` can also be plain: one image, as the detector will see it."""
 
-    def __init__(self, sets: Sequence[DataSet], short_side_px: int) -> None:
-        self._mix, self._short_side_px = Mix(sets), short_side_px
+    def __init__(self, sets: Sequence[DataSet], short_side_px: int, cache_gb: float = MachineSettings.cache_gb) -> None:
+        self._mix, self._short_side_px = Mix(sets, cache_gb), short_side_px
 
     def draw(self, random: np.random.Generator, size_px: int) -> BoxCrop:
         if size_px >= self._short_side_px and random.random() < PLAIN:

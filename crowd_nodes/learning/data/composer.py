@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from crowd_nodes.common.boxes import box_intersection
 from crowd_nodes.common.frame import Array
+from crowd_nodes.common.points import PERSON_WIDTH_M
 from crowd_nodes.learning.data.clutter import cut_clutter, draw_clutter
-from crowd_nodes.learning.data.crops import Mix, log_uniform, turn
+from crowd_nodes.learning.data.crops import Mix, Window, log_uniform, turn
 from crowd_nodes.learning.data.figures import PX_PER_M, Figure, cut_figure, draw_figure
 
 PITCHES_DEG = (45, 55, 64, 72, 79, 86)
@@ -21,6 +23,25 @@ MAX_SOURCES_A_SET = 400
 MIN_CUT_PX = (7, 16)
 MIN_SPACING_M = 0.5
 MAX_ROUGHNESS = 0.22  # local contrast; on rougher or darker ground nobody could make out a pasted person
+PACKED, PACKED_CROWDS, PACKED_SIDE_PX = 0.12, 160, 288  # the share of crowds that are packed, their number and size
+
+
+@dataclass(frozen=True, eq=False)
+class _Crowd:
+    """People without their ground. `layer` is colour times opacity, then opacity."""
+
+    layer: Array
+    shadows: Array
+    heads: Array
+    px_per_m: float
+
+    def cut(self, size: tuple[int, ...], random: np.random.Generator) -> _Crowd:
+        """A part of it, turned any way."""
+        linear = turn(random.uniform(0, math.tau)) @ np.diag([random.choice((-1, 1)), 1])
+        window = Window(linear, random.uniform(0.3, 0.7, 2) * len(self.layer), np.array(size) / 2, *size)
+        heads = self.heads[((self.heads >= 0) & (self.heads < len(self.layer))).all(axis=1)]
+        layer, shadows = (window.pixels(each, (0,) * 4) for each in (self.layer, self.shadows))
+        return _Crowd(layer, shadows, window.points(heads), self.px_per_m)
 
 
 class Composer:
@@ -32,6 +53,8 @@ class Composer:
             [draw_figure(random, math.radians(pitch + random.uniform(-4, 4))) for _ in range(FIGURES_A_PITCH)]
             for pitch in PITCHES_DEG
         ]
+        self._seed = seed
+        self._packed: dict[int, _Crowd] = {}
         self._cut: list[Figure] = []
         self._clutter = [draw_clutter(random) for _ in range(DRAWN_CLUTTER)]
         pools = [one.training for one in mix.sets if one.settings.compose]
@@ -45,21 +68,47 @@ class Composer:
             self._cut += filter(None, (cut_figure(image, box, head) for box, head in people))
             self._clutter += cut_clutter(image, sample, random)
 
-    def add_crowd(self, image: Array, heads: Array, random: np.random.Generator) -> tuple[Array, Array]:
-        """The image with more people and clutter in it, and all its heads."""
-        px_per_m = log_uniform(random, 11, 30)
-        real = bool(self._cut) and random.random() < 0.4
+    def add_crowd(self, image: Array, heads: Array, random: np.random.Generator) -> tuple[Array, Array, float]:
+        """The image with more people and clutter in it, the heads that were added, and the width of those people."""
+        if random.random() < PACKED:
+            crowd = self._packed_crowd(int(random.integers(PACKED_CROWDS))).cut(image.shape[1::-1], random)
+        else:
+            px_per_m = log_uniform(random, 11, 30)
+            places = _places(image, heads, px_per_m, 14, random)
+            places = places[:0] if random.random() < WITHOUT_PEOPLE else places
+            things = _places(image, np.vstack([heads, places]), 2 * px_per_m, 9, random)
+            crowd = self._paint(image.shape[:2], places, things, px_per_m, random)
+        light = np.clip(image.mean(axis=(0, 1)) / 115, 0.15, 1.1)
+        light = np.append(0.25 * light + 0.75 * light.mean(), 1).astype(np.float32)
+        layer = cv2.GaussianBlur(crowd.layer, (3, 3), random.uniform(0.35, 0.75)) * light
+        layer *= np.float32(random.uniform(0.82, 1))
+        shade = random.uniform(0.25, 0.65) if random.random() < 0.45 else random.uniform(0, 0.12)
+        ground = image * (1 - np.float32(shade / 255) * cv2.GaussianBlur(crowd.shadows, (5, 5), 0.9)[..., None])
+        composed = layer[..., :3] + ground * (1 - layer[..., 3:] / 255)
+        return np.clip(composed, 0, 255).astype(np.uint8), crowd.heads, PERSON_WIDTH_M * crowd.px_per_m
+
+    def _packed_crowd(self, number: int) -> _Crowd:
+        """Up to a crush, with ragged edges. Painting one takes as long as many crops, so each is kept."""
+        if number not in self._packed:
+            random = np.random.default_rng([self._seed, number])
+            px_per_m, persons_m2 = log_uniform(random, 8, 28), log_uniform(random, 0.7, 6)
+            steps = np.arange(0, PACKED_SIDE_PX, px_per_m / math.sqrt(persons_m2))
+            places = np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2)
+            places += random.normal(size=places.shape) * max(steps[1] - 0.3 * px_per_m, 0.2 * steps[1]) * 0.45
+            filled = cv2.resize(random.normal(0.9, 1.2, (4, 4)), (len(steps),) * 2, interpolation=cv2.INTER_CUBIC)
+            places = places[random.random(len(places)) < filled.ravel().clip(0, 0.97)]
+            self._packed[number] = self._paint((PACKED_SIDE_PX,) * 2, places, places[:0], px_per_m, random)
+        return self._packed[number]
+
+    def _paint(
+        self, shape: tuple[int, ...], places: Array, things: Array, px_per_m: float, random: np.random.Generator
+    ) -> _Crowd:
+        real = bool(self._cut) and random.random() < 0.5
         figures = self._cut if real else self._drawn[random.integers(len(self._drawn))]
         lean = turn(random.uniform(0, math.tau) if random.random() < 0.5 else random.normal(0, 0.3))
         squash = random.uniform(0.45, 1.0) if real else 1.0
         sun = turn(random.uniform(0, math.tau)) @ np.diag([log_uniform(random, 0.25, 1.6), 1]) * px_per_m / PX_PER_M
-        shade = random.uniform(0.25, 0.65) if random.random() < 0.45 else random.uniform(0, 0.12)
-        light = np.clip(image.mean(axis=(0, 1)) / 115, 0.15, 1.1)
-        light = np.append(0.25 * light + 0.75 * light.mean(), 1).astype(np.float32)
-        places = _places(image, heads, px_per_m, 14, random)
-        places = places[:0] if random.random() < WITHOUT_PEOPLE else places
-        things = _places(image, np.vstack([heads, places]), 2 * px_per_m, 9, random)
-        layer, shadows = np.zeros((*image.shape[:2], 4), np.float32), np.zeros((*image.shape[:2], 1), np.float32)
+        layer, shadows = np.zeros((*shape, 4), np.float32), np.zeros((*shape, 1), np.float32)
         far_to_near = places[np.argsort((places @ lean)[:, 1])]
         for head_xy, bank in [*((xy, self._clutter) for xy in things), *((xy, figures) for xy in far_to_near)]:
             figure = bank[random.integers(len(bank))]
@@ -69,12 +118,7 @@ class Composer:
             caster = figure if figure.shadow is not None else self._drawn[0][random.integers(FIGURES_A_PITCH)]
             if caster.shadow is not None:
                 _stamp(shadows, caster.shadow, sun, caster.feet_xy, feet_xy)
-        layer = (
-            cv2.GaussianBlur(layer, (3, 3), random.uniform(0.35, 0.75)) * light * np.float32(random.uniform(0.82, 1))
-        )
-        ground = image * (1 - np.float32(shade / 255) * cv2.GaussianBlur(shadows, (5, 5), 0.9)[..., None])
-        composed = layer[..., :3] + ground * (1 - layer[..., 3:] / 255)
-        return np.clip(composed, 0, 255).astype(np.uint8), np.vstack([heads, places]).astype(np.float32)
+        return _Crowd(layer, shadows[..., 0], places, px_per_m)
 
 
 def _places(image: Array, heads: Array, px_per_m: float, largest_group: int, random: np.random.Generator) -> Array:

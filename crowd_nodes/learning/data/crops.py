@@ -13,10 +13,10 @@ import numpy as np
 from crowd_nodes.common.frame import Array
 from crowd_nodes.datasets.labels import Sample
 from crowd_nodes.learning.recipe import DataSet, SetSettings
+from crowd_nodes.learning.settings import MachineSettings
 from crowd_nodes.media.images import read_image
 from crowd_nodes.media.resizing import rescale
 
-CACHE_BYTES = 4 << 30
 _CORNERS = np.array([[0, 1], [2, 1], [2, 3], [0, 3]])
 
 
@@ -27,14 +27,14 @@ def log_uniform(random: np.random.Generator, low: float, high: float) -> float:
 class Mix:
     """Picks a set by its weight, then an image. Keeps decoded images, as decoding costs more than a training crop."""
 
-    def __init__(self, sets: Sequence[DataSet]) -> None:
+    def __init__(self, sets: Sequence[DataSet], cache_gb: float = MachineSettings.cache_gb) -> None:
         self.sets = [one for one in sets if one.training]
         self.images = [(sample, one.settings) for one in self.sets for sample in one.training]
         self._shares = _shares([one.settings.weight for one in self.sets])
         # Crowded images hold more to learn, but must not drown the others.
         self._by_people = [_shares([math.sqrt(len(sample.points)) for sample in one.training]) for one in self.sets]
         self._cache: OrderedDict[Path, Array] = OrderedDict()
-        self._cached_bytes = 0
+        self._cached_bytes, self._most_bytes = 0, cache_gb * 2**30
 
     def pick(self, random: np.random.Generator, with_people: bool) -> int:
         """A row of `images`."""
@@ -51,7 +51,7 @@ class Mix:
             self._cached_bytes += self._cache[sample.image].nbytes
         self._cache.move_to_end(sample.image)
         image = self._cache[sample.image]
-        while self._cached_bytes > CACHE_BYTES:
+        while self._cached_bytes > self._most_bytes:
             self._cached_bytes -= self._cache.popitem(last=False)[1].nbytes
         return image
 
@@ -67,6 +67,13 @@ class Window:
     def __init__(self, linear: Array, source_xy: Array, target_xy: Array, width: int, height: int) -> None:
         self.linear, self.size = linear, (width, height)
         self.shift = target_xy - linear @ source_xy
+
+    def keep_inside(self, image_size: Sequence[int]) -> None:
+        """Move the view as little as brings it inside the image, or else to the image's middle."""
+        view = self.source_of(np.array([0, 0, *self.size])[_CORNERS])
+        before, beyond = -view.min(axis=0), view.max(axis=0) - image_size
+        move = np.where(before + beyond > 0, (before - beyond) / 2, before.clip(0) - beyond.clip(0))
+        self.shift = self.shift - self.linear @ move
 
     def points(self, xy: Array) -> Array:
         return np.asarray(xy @ self.linear.T + self.shift, np.float32)

@@ -35,8 +35,7 @@ def vary_look(image: Array, random: np.random.Generator) -> Array:
         noise = random.standard_normal((*image.shape[:2], 1), np.float32) * np.float32(random.uniform(1, 6))
         image = np.clip(image + noise, 0, 255).astype(np.uint8)
     if random.random() < 0.4:
-        packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(45, 95))])[1]
-        image = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
+        image = _through_jpeg(image, int(random.integers(45, 95)))
     return image
 
 
@@ -57,3 +56,24 @@ def harsh_light(image: Array, random: np.random.Generator) -> Array:
     """A street in full sun, through a camera with no tone curve: deep shade, and highlights that burn out."""
     curve = np.clip(_LEVELS ** random.uniform(1.3, 2.1) * log_uniform(random, 0.3, 2.2), 0, 1)
     return cv2.LUT(image, (random.uniform(2, 14) * (1 - curve) + 255 * curve).round().astype(np.uint8))
+
+
+def coloured_light(image: Array, random: np.random.Generator) -> Array:
+    """Stage lights, dusk or smoke: a gain for each channel, less exposure, and a veil."""
+    gains = np.exp(random.uniform(np.log(0.12), 0, 3) * random.uniform(0.2, 1) ** 0.5)
+    curve = _LEVELS ** log_uniform(random, 0.85, 1.4) * gains / gains.max() * log_uniform(random, 0.28, 1.1)
+    veil = random.uniform(0, 0.6) * (random.random() < 0.5)
+    curve = np.clip(curve, 0, 1) * (1 - veil) + veil * curve[-1] * random.uniform(0.3, 0.9)
+    return cv2.LUT(image, (255 * curve.clip(0, 1)).round().astype(np.uint8)[None])
+
+
+def heavy_compression(image: Array, random: np.random.Generator) -> Array:
+    """A video link: shrunk by up to half, compressed hard, and enlarged again."""
+    scale = random.uniform(0.5, 1)
+    small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return cv2.resize(_through_jpeg(small, int(random.integers(30, 80))), image.shape[1::-1])
+
+
+def _through_jpeg(image: Array, quality: int) -> Array:
+    packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+    return np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))

@@ -10,14 +10,20 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from crowd_nodes.common.frame import Array
+from crowd_nodes.datasets.labels import Sample
 from crowd_nodes.learning.data.composer import Composer
 from crowd_nodes.learning.data.crops import Mix, Window, log_uniform, seen_from_above
 from crowd_nodes.learning.data.mistakes import Aim
-from crowd_nodes.learning.data.photometry import NIGHT_LEVEL, street_light, vary_look
-from crowd_nodes.learning.recipe import DataSet
+from crowd_nodes.learning.data.photometry import NIGHT_LEVEL, coloured_light, heavy_compression, street_light, vary_look
+from crowd_nodes.learning.data.terrain import draw_terrain
+from crowd_nodes.learning.recipe import DataSet, SetSettings
+from crowd_nodes.learning.settings import MachineSettings
 
 AROUND_A_PERSON = 0.72
-AT_NIGHT = 0.14
+OVER_THE_EDGE = 0.2  # the share of crops that may show padding, as the edge of a frame does
+AT_NIGHT, IN_COLOURED_LIGHT, COMPRESSED = 0.1, 0.22, 0.14
+LEAST_PACKED_PEOPLE = 200
+PACKED_WIDTHS_A_GAP = 2.0  # seen from the side, the heads of a packed crowd are about half a body's width apart
 LEAST_PERSON_PX = 14
 DENSITY_BETA = 0.1  # equation 1
 DENSITY_NEIGHBOURS = 3
@@ -29,20 +35,22 @@ FINEST_STRIDE = 4
 class PointCrop:
     """`known` is 0 at the pixels of ignored regions. `density` is persons a 4x4 cell.
 
-    `origin` is how the crop was cut, unless things were pasted in.
+    `person_px` is each person's width, or NaN. `origin` is how the crop was cut, unless things were pasted in.
     """
 
     image: Array
     points: Array
+    person_px: Array
     known: Array
     density: Array
     origin: tuple[Aim, Window] | None = None
 
 
 class PointCrops:
-    def __init__(self, sets: Sequence[DataSet], seed: int) -> None:
-        self._mix = Mix(sets)
+    def __init__(self, sets: Sequence[DataSet], seed: int, cache_gb: float = MachineSettings.cache_gb) -> None:
+        self._mix = Mix(sets, cache_gb)
         self._composer = Composer(self._mix, seed) if any(one.settings.compose for one in self._mix.sets) else None
+        self._person_px = [_widths(*image) for image in self._mix.images]
 
     def _aim(self, random: np.random.Generator) -> Aim:
         around_a_person = random.random() < AROUND_A_PERSON
@@ -65,21 +73,49 @@ class PointCrops:
         aim = mistake or self._aim(random)
         (sample, how), scale = self._mix.images[aim.image], aim.scale * log_uniform(random, 0.9, 1.1)
         source = self._mix.pixels(sample)
-        people = sample.points[((sample.points >= 0) & (sample.points <= source.shape[1::-1])).all(axis=1)]
         linear = np.diag([random.choice((-1.0, 1.0)), 1.0]) * scale
         if random.random() < how.overhead:
             linear = seen_from_above(random) @ linear
         window = Window(linear, np.array([aim.x, aim.y]), random.uniform(0.1, 0.9, 2) * size, size, size)
-        image, points = window.pixels(source, (114, 114, 114)), window.points(people)
+        if random.random() > OVER_THE_EDGE:
+            window.keep_inside(source.shape[1::-1])
         origin: tuple[Aim, Window] | None = (aim, window)
-        if self._composer and random.random() < how.compose:
-            (image, points), origin = self._composer.add_crowd(image, points, random), None
         known = np.ones((size, size), np.uint8)
-        for corners in window.corners(sample.ignored):
-            cv2.fillConvexPoly(known, corners.round().astype(np.int32), (0,))
+        if not mistake and random.random() < how.repaint:
+            image, origin, points, person_px = draw_terrain(random, size), None, np.zeros((0, 2)), np.zeros(0)
+        else:
+            in_image = ((sample.points >= 0) & (sample.points <= source.shape[1::-1])).all(axis=1)
+            image, points = window.pixels(source, (114, 114, 114)), window.points(sample.points[in_image])
+            person_px = self._person_px[aim.image][in_image] * scale
+            for corners in window.corners(sample.ignored):
+                cv2.fillConvexPoly(known, corners.round().astype(np.int32), (0,))
+        if self._composer and not mistake and random.random() < how.compose:
+            (image, added, added_px), origin = self._composer.add_crowd(image, points, random), None
+            points, person_px = np.vstack([points, added]), np.append(person_px, np.full(len(added), added_px))
+        points, person_px = points.astype(np.float32), person_px.astype(np.float32)
         inside = np.asarray(((points >= 0) & (points < size)).all(axis=1))
-        light = street_light if random.random() < AT_NIGHT and image[::8, ::8].mean() > 1.5 * NIGHT_LEVEL else vary_look
-        return PointCrop(light(image, random), points[inside], known, density_map(points, inside, size), origin)
+        density = density_map(points, inside, size)
+        return PointCrop(_relit(image, random), points[inside], person_px[inside], known, density, origin)
+
+
+def _widths(sample: Sample, how: SetSettings) -> Array:
+    """The width of each person of an image, in its pixels; NaN where the labels do not tell."""
+    if sample.boxes is not None:
+        return np.asarray((sample.boxes[:, 2:] - sample.boxes[:, :2]).min(axis=1).clip(1))
+    if not how.packed or len(sample.points) < LEAST_PACKED_PEOPLE:
+        return np.full(len(sample.points), np.nan)
+    # The tighter gaps of a neighbourhood, so that one who stands apart is not taken for a giant.
+    distances, neighbours = cKDTree(sample.points).query(sample.points, 10)
+    return np.asarray(PACKED_WIDTHS_A_GAP * np.quantile(distances[neighbours, 1], 0.3, axis=1).clip(1))
+
+
+def _relit(image: Array, random: np.random.Generator) -> Array:
+    chance = random.random() if image[::8, ::8].mean() > 1.5 * NIGHT_LEVEL else 1.0
+    if chance < AT_NIGHT:
+        return street_light(image, random)
+    image = coloured_light(image, random) if chance < AT_NIGHT + IN_COLOURED_LIGHT else image
+    image = vary_look(image, random)
+    return heavy_compression(image, random) if random.random() < COMPRESSED else image
 
 
 def density_map(points: Array, inside: Array, size_px: int) -> Array:

@@ -52,14 +52,15 @@ def export(
 
 def _trace(checkpoint: Checkpoint) -> onnx.ModelProto:
     deployed = Deployed(build_network(checkpoint.info, checkpoint.weights)).eval()
-    outputs, traced = OUTPUTS[checkpoint.info.task], io.BytesIO()
+    example, traced = torch.zeros(1, 64, 96, 3, dtype=torch.uint8), io.BytesIO()
+    outputs = OUTPUTS[checkpoint.info.task][: len(deployed(example))]
     with warnings.catch_warnings():
         warnings.simplefilter(
             "ignore"
         )  # the tracing exporter is deprecated, but only it leaves the weights as they are
         torch.onnx.export(
             deployed,
-            (torch.zeros(1, 64, 96, 3, dtype=torch.uint8),),
+            (example,),
             traced,  # type: ignore[arg-type]
             dynamo=False,
             opset_version=OPSET,

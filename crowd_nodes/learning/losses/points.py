@@ -1,4 +1,4 @@
-"""PDNet's matching and losses. Equations are the paper's."""
+"""PDNet's losses. Equations are the paper's."""
 
 from __future__ import annotations
 
@@ -7,19 +7,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
-from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from torch import Tensor
 from torch.nn import functional
 
 from crowd_nodes.learning.data.mistakes import Aim
 from crowd_nodes.learning.data.point_crops import FINEST_STRIDE, PointCrop
+from crowd_nodes.learning.losses.matching import REACH_PX, point_targets
 from crowd_nodes.learning.networks.layers import cell_centres
 from crowd_nodes.learning.networks.pdnet import DENSITY_GAIN, POINT_STRIDE, PdnetOutput
 from crowd_nodes.learning.settings import PointLossSettings
 
 FOCAL_ALPHA, FOCAL_GAMMA = 0.65, 2.0
-REACH_PX = 14.0
 LEAST_FALSE_SCORE = 0.25
 COUNT_BLOCK_PX, LEAST_COUNT_VARIANCE = 32, 0.25
 SSIM_WINDOW, SSIM_SIGMA, SSIM_C1, SSIM_C2 = 11, 1.5, 0.01**2, 0.03**2
@@ -30,15 +29,28 @@ def point_loss(output: PdnetOutput, crops: Sequence[PointCrop], settings: PointL
     height, width = output.logit.shape[1:]
     device, spacing = output.logit.device, crops[0].image.shape[1] // width
     reference = cell_centres(height, width, device) * spacing
-    proposals = output.offset_px.flatten(2).transpose(1, 2) + reference
-    losses = [
-        _crop_loss(logit, proposed, reference, crop, spacing, settings)
-        for logit, proposed, crop in zip(output.logit.flatten(1), proposals, crops, strict=True)
-    ]
+    logit, proposed = output.logit.flatten(1), output.offset_px.flatten(2).transpose(1, 2) + reference
+    confidence = logit.sigmoid()
+    found = zip(*(each.detach().nan_to_num().cpu().numpy() for each in (proposed, confidence)), crops, strict=True)
+    grid = reference.cpu().numpy()
+    each_crop = [point_targets(grid, xy, score, crop, spacing, settings) for xy, score, crop in found]
+    matched, background, pull, head_xy, log_size = (
+        torch.from_numpy(np.stack(field)).to(device) for field in zip(*each_crop, strict=True)
+    )
+    losses = (
+        -FOCAL_ALPHA * matched * (1 - confidence) ** FOCAL_GAMMA * functional.logsigmoid(logit)
+        - (1 - FOCAL_ALPHA) * background * confidence**FOCAL_GAMMA * functional.logsigmoid(-logit)
+        + settings.location_weight * matched * (proposed - head_xy).square().sum(dim=2)  # equation 8
+        + pull * functional.smooth_l1_loss(proposed, head_xy, reduction="none").sum(dim=2)
+    )
+    if output.log_size is not None:
+        estimate = functional.interpolate(output.log_size[:, None], (height, width)).flatten(1)
+        miss = functional.smooth_l1_loss(estimate, log_size.nan_to_num(), reduction="none", beta=0.2)
+        losses = losses + settings.size_weight * matched * log_size.isfinite() * miss
     # A few packed street crops would otherwise outweigh all the sparse aerial ones.
     full = settings.full_weight_people or math.inf
     weights = torch.tensor([min(1.0, math.sqrt(full / max(len(crop.points), 1))) for crop in crops], device=device)
-    loss = (torch.stack(losses) * weights).mean()
+    loss = (losses.sum(dim=1) * weights).mean()
     if output.density:
         finest = torch.from_numpy(np.stack([crop.density for crop in crops])[:, None]).to(device) * DENSITY_GAIN
         for stride, predicted in output.density.items():  # equation 7
@@ -61,38 +73,6 @@ def _count_loss(predicted: Tensor, truth: Tensor, crops: Sequence[PointCrop]) ->
     known = 1 - functional.max_pool2d(unknown, COUNT_BLOCK_PX)
     # A count's variance grows with its mean. Dividing by the true count instead would favour counting too few.
     return (known * (counted - people).square() / (counted.detach() + LEAST_COUNT_VARIANCE)).sum((1, 2))
-
-
-def match(proposed: Tensor, confidence: Tensor, heads: Tensor, settings: PointLossSettings) -> tuple[Tensor, Tensor]:
-    """Equation 4: the rows of heads and of the proposals that the Hungarian method gives them."""
-    cost = settings.match_distance * torch.cdist(heads, proposed) - settings.match_confidence * confidence
-    head_rows, proposal_rows = linear_sum_assignment(cost.detach().nan_to_num().cpu().numpy())
-    return torch.from_numpy(head_rows).to(heads.device), torch.from_numpy(proposal_rows).to(heads.device)
-
-
-def _crop_loss(
-    logit: Tensor, proposed: Tensor, reference: Tensor, crop: PointCrop, spacing: int, settings: PointLossSettings
-) -> Tensor:
-    confidence = logit.sigmoid()
-    heads = torch.from_numpy(crop.points).to(logit.device)
-    background = torch.from_numpy(crop.known[spacing // 2 :: spacing, spacing // 2 :: spacing].flatten()).to(logit)
-    loss = 0 * proposed.sum()  # keeps the regressor in the graph when nobody is there, as several processes need
-    if len(heads):
-        head_rows, rows = match(proposed, confidence, heads, settings)
-        background[rows] = 0
-        loss = loss - FOCAL_ALPHA * ((1 - confidence[rows]) ** FOCAL_GAMMA * functional.logsigmoid(logit[rows])).sum()
-        loss = loss + settings.location_weight * (proposed[rows] - heads[head_rows]).square().sum()  # equation 8
-        if settings.tolerance_px:
-            # One-to-one matching alone learns slowly. A point that lands beside a matched one is forgiven, as the
-            # localizer will merge the two, and those near a head, or sure of one, are taught to land there.
-            gap_px = torch.cdist(proposed.detach(), proposed[rows].detach()).amin(dim=1)
-            distance, nearest = torch.cdist(reference, heads).min(dim=1)
-            near = torch.exp(-0.5 * (distance / (1.5 * settings.tolerance_px)) ** 2)
-            sure = confidence.detach() ** 2 * (distance < REACH_PX)
-            background = background * (1 - torch.exp(-0.5 * (gap_px / settings.tolerance_px) ** 2)) ** 4
-            miss_px = functional.smooth_l1_loss(proposed, heads[nearest], reduction="none").sum(dim=1)
-            loss = loss + 0.003 * (spacing / settings.tolerance_px) ** 2 * ((near + sure) * miss_px).sum()
-    return loss - (1 - FOCAL_ALPHA) * (background * confidence**FOCAL_GAMMA * functional.logsigmoid(-logit)).sum()
 
 
 def false_points(output: PdnetOutput, crops: Sequence[PointCrop]) -> Iterator[tuple[float, Aim]]:

@@ -12,8 +12,8 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.learning.networks.layers import Pixels
 
 
-class _WideDepthwise(nn.Conv2d):
-    """On a CPU, the bf16 gradient of a 5x5 depthwise convolution is up to 17 times slower than the 32-bit one."""
+class _FloatDepthwise(nn.Conv2d):
+    """On a CPU, the bf16 gradient of a 5x5 or strided depthwise convolution is up to 17 times slower than in fp32."""
 
     def forward(self, input: Tensor) -> Tensor:
         if input.dtype != torch.bfloat16 or input.is_cuda:
@@ -39,8 +39,8 @@ class Backbone(nn.Module):
         with torch.no_grad():  # the published weights expect RGB
             stem.weight.copy_(stem.weight.flip(1))
         for layer in self.network.modules():
-            if type(layer) is nn.Conv2d and layer.groups > 1 and layer.kernel_size[0] > 3:
-                layer.__class__ = _WideDepthwise
+            if type(layer) is nn.Conv2d and layer.groups > 1 and (layer.kernel_size[0] > 3 or layer.stride[0] > 1):
+                layer.__class__ = _FloatDepthwise
 
     def forward(self, images: Tensor) -> dict[int, Tensor]:
         return dict(zip(self.channels, self.network(self.pixels(images)), strict=True))

@@ -16,15 +16,19 @@ from crowd_nodes.learning.networks.pdnet import DENSITY_GAIN, POINT_STRIDE, Pdne
 from crowd_nodes.learning.networks.yolo import Yolo
 from crowd_nodes.learning.settings import PdnetDesign, YoloDesign
 
-OUTPUTS = {"points": ("score", "offset_px", "density"), "boxes": ("xyxy", "score")}
+OUTPUTS = {"points": ("score", "offset_px", "density", "person_px"), "boxes": ("xyxy", "score")}
 # A model file holds only what inference runs. These layers start afresh when it is fine-tuned.
-_TRAINING_ONLY = ("density_heads.", "laterals.4.")
+_TRAINING_ONLY = ("density_heads.", "laterals.4.", "sizer.")
+# What a design means when it was stored before these choices existed (model formats 1 and 2).
+_IMPLIED_DESIGN = {"density_pyramid": True, "size_branch": False}
 
 
 def build_network(info: ModelInfo, weights: dict[str, Tensor] | None = None, pretrained: bool = False) -> nn.Module:
     try:
         network = (
-            Pdnet(PdnetDesign(**info.design), pretrained) if info.task == "points" else Yolo(YoloDesign(**info.design))
+            Pdnet(PdnetDesign(**_IMPLIED_DESIGN | info.design), pretrained)
+            if info.task == "points"
+            else Yolo(YoloDesign(**info.design))
         )
         if weights is not None:
             absent, _ = network.load_state_dict(weights, strict=False)
@@ -62,14 +66,12 @@ class Deployed(nn.Module):
         if not isinstance(self.network, Pdnet):
             xyxy, logit = self.network(image)
             return xyxy, logit.sigmoid()
-        logit, offset_px, density = self.network(image)
+        logit, offset_px, density, log_size = self.network(image)
         if density:
-            return logit.sigmoid(), offset_px, density[POINT_STRIDE][:, 0].relu() / DENSITY_GAIN
-        return (
-            logit.sigmoid(),
-            offset_px,
-            functional.max_pool2d(logit[:, None], self.network.points_a_side)[:, 0].sigmoid(),
-        )
+            people = density[POINT_STRIDE][:, 0].relu() / DENSITY_GAIN
+        else:
+            people = functional.max_pool2d(logit[:, None], self.network.points_a_side)[:, 0].sigmoid()
+        return logit.sigmoid(), offset_px, people, *(() if log_size is None else (log_size.exp(),))
 
 
 def eager_model(network: nn.Module, info: ModelInfo) -> Model:

@@ -17,6 +17,7 @@ POINT_STRIDE = 8
 OFFSET_GAIN_PX = 8.0  # alpha of equations 2 and 3
 # Persons a cell are too small a number for a network to regress, or for a sigmoid to tell apart.
 DENSITY_GAIN = 10.0
+USUAL_PERSON_PX = 12.0
 DILATIONS = {8: (1, 2, 5), 16: (1, 2), 32: (1,)}
 
 
@@ -24,11 +25,13 @@ class PdnetOutput(NamedTuple):
     """`logit` (N, h, w) and `offset_px` (N, 2, h, w) are on the grid of reference points.
 
     `density` maps a stride to (N, 1, H / stride, W / stride), in persons a cell times `DENSITY_GAIN`.
+    `log_size` (N, H / 8, W / 8) is the logarithm of a person's width in pixels. It is None without the size branch.
     """
 
     logit: Tensor
     offset_px: Tensor
     density: dict[int, Tensor]
+    log_size: Tensor | None = None
 
 
 class DilatedFusion(nn.Module):
@@ -72,7 +75,8 @@ class Pdnet(nn.Module):
         width = design.width
         self.laterals, self.fusions, self.density_heads = nn.ModuleDict(), nn.ModuleDict(), nn.ModuleDict()
         for stride, channels in self.backbone.channels.items():
-            if stride >= POINT_STRIDE or design.density_branch:
+            has_density = design.density_branch and (design.density_pyramid or stride == POINT_STRIDE)
+            if stride >= POINT_STRIDE or has_density:
                 self.laterals[str(stride)] = conv_block(channels, width, activation=nn.Identity)
             if stride >= POINT_STRIDE:
                 self.fusions[str(stride)] = (
@@ -80,11 +84,16 @@ class Pdnet(nn.Module):
                     if design.dilated_fusion
                     else conv_block(width, width, 3)
                 )
-            if design.density_branch:
+            if has_density:
                 self.density_heads[str(stride)] = _density_head(width)
         self.classifier = nn.Sequential(conv_block(width, width, 3), _output(width, design.points_per_cell, -4.6))
         self.regressor = nn.Sequential(
             conv_block(width, design.branch_width, 3), _output(design.branch_width, 2 * design.points_per_cell, 0.0)
+        )
+        self.sizer = (
+            nn.Sequential(conv_block(width, design.branch_width), _output(design.branch_width, 1, 0.0))
+            if design.size_branch
+            else None
         )
 
     def forward(self, images: Tensor) -> PdnetOutput:
@@ -96,16 +105,17 @@ class Pdnet(nn.Module):
             if self.training or int(stride) == POINT_STRIDE
         }
         features = pyramid[POINT_STRIDE]
+        log_size = self.sizer(features).float()[:, 0] + math.log(USUAL_PERSON_PX) if self.sizer else None
         if self.design.density_attention:  # section 3.3
             features = features * (1 + density[POINT_STRIDE].sigmoid().to(features.dtype))
         logit = functional.pixel_shuffle(self.classifier(features).float(), self.points_a_side)[:, 0]
         offset_px = functional.pixel_shuffle(self.regressor(features).float() * OFFSET_GAIN_PX, self.points_a_side)
-        return PdnetOutput(logit, offset_px, density)
+        return PdnetOutput(logit, offset_px, density, log_size)
 
     def _pyramid(self, taps: dict[int, Tensor]) -> dict[int, Tensor]:
         pyramid: dict[int, Tensor] = {}
         for stride in sorted(taps, reverse=True):
-            if stride < POINT_STRIDE and not (self.training and self.design.density_branch):
+            if stride < POINT_STRIDE and not (self.training and str(stride) in self.density_heads):
                 break
             features = self.laterals[str(stride)](taps[stride])
             if 2 * stride in pyramid:

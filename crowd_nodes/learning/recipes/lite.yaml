@@ -1,59 +1,113 @@
 # Trains `lite`. models/lite.md says where each set comes from.
 settings:
-  steps: 10600
-  validate_every: 1000
-  crowd_density: 62  # that of eleven DroneCrowd training clips: 129 people a 1080p frame
+  steps: 32000
+  batch_size: 16
+  crop_px: 192
+  validate_every: 2000
   licence: research and other non-commercial use only, as its training data is
 sets:
+  - path: visdrone_more_train
+    credit: VisDrone (Zhu et al.)
+    weight: 38
+    min_scale: 0.45
+    max_scale: 1.45
+    overhead: 0.55
+    compose: 0.17
+    validate: ^(9999(942|950|966|981|984|990)|0000(150|197|309|366))_
   - path: aerial/visdrone
     credit: VisDrone (Zhu et al.)
-    weight: 42
+    weight: 4
     min_scale: 0.33
     max_scale: 1.3
-    overhead: 0.7
-    compose: 0.4
-    skip: ^9999960_.*01[4-8]\d\.  # night frames, kept for counting false points
-    validate: ^9999999_|^9999960_.*01[23]\d\.
-    validate_scale: 0.7
+    overhead: 0.6
+    compose: 0.2
   - path: aerial/manipal
     credit: Manipal-UAV (Akshatha et al.)
-    weight: 13
-    min_scale: 0.4
-    max_scale: 1.3
+    weight: 3
+    min_scale: 0.5
+    max_scale: 1.5
     overhead: 0.7
-    compose: 0.4
+    compose: 0.25
     validate: ^40_RD_
-    validate_scale: 0.8
   - path: aerial/unicamp
     credit: Unicamp-UAV (Simoes et al.)
-    weight: 8
-    min_scale: 0.3
-    max_scale: 1.2
-    overhead: 0.7
-    compose: 0.4
+    weight: 2
+    min_scale: 0.4
+    max_scale: 1.5
+    overhead: 0.6
+    compose: 0.25
     validate: ^DJI_0083_
-    validate_scale: 0.6
+  - path: ShanghaiTech/part_A_final/train_data
+    credit: ShanghaiTech A (Zhang et al.)
+    weight: 16
+    min_scale: 0.45
+    max_scale: 1.25
+    overhead: 0.2
+    packed: true
+    validate: '[05]\.jpg'
   - path: ShanghaiTech/part_B_final/train_data
     credit: ShanghaiTech B (Zhang et al.)
-    weight: 19
-    min_scale: 0.35
-    max_scale: 1.2
-    overhead: 0.3
-    validate: ^IMG_39[0-2]\.
+    weight: 10
+    min_scale: 0.4
+    max_scale: 1.15
+    overhead: 0.25
+    validate: ^IMG_3[89]\d\.
   - path: HIT-UAV/normal_xml
     credit: HIT-UAV (Suo et al.)
     weight: 6
-    min_scale: 0.6
-    max_scale: 1.4
-    overhead: 0.7
-    compose: 0.2
-    skip: ^0_1[23]0_  # two flying heights by day, kept for counting false points
+    min_scale: 0.7
+    max_scale: 1.5
+    overhead: 0.5
+    skip: ^[01]_(80|120)_  # two flying heights are for testing
+    validate: ^[01]_100_
   - path: VOCdevkit/VOC2007
     credit: Pascal VOC 2007 (Everingham et al.), as background
-    weight: 12
-    min_scale: 0.5
+    weight: 7
+    min_scale: 0.45
     max_scale: 1.2
     overhead: 0.5
-    compose: 0.25
+    compose: 0.1
+    repaint: 0.45
     background: true
     skip: '[05]\.jpg'  # numbers that divide by 5 are for testing
+  - path: TinyPerson/train
+    credit: TinyPerson (Yu et al.), as background
+    weight: 2
+    min_scale: 0.8
+    max_scale: 1.8
+    overhead: 0.5
+    background: true
+  - path: UCMerced
+    credit: UC Merced Land Use (Yang and Newsam), as empty ground
+    weight: 5
+    min_scale: 0.8
+    max_scale: 3
+    overhead: 1
+    compose: 0.12
+    empty: true
+    validate: 9\d\.tif
+  - path: caliterra
+    credit: OpenDroneMap's Caliterra, as empty ground
+    weight: 3
+    min_scale: 0.3
+    max_scale: 1.3
+    overhead: 1
+    compose: 0.15
+    empty: true
+    skip: '[^036]\.jpg'  # neighbouring pictures overlap
+  - path: cats_lab
+    credit: Drone-View Vehicle Image Set (CATS Lab), as empty ground
+    weight: 1
+    min_scale: 0.5
+    max_scale: 1.3
+    overhead: 1
+    compose: 0.25
+    empty: true
+    skip: '[1-9]\)?\.jpg'
+  - {path: UAV123/building5, credit: &uav123 'UAV123 (Mueller et al.), as empty ground', weight: 0.3, empty: true, skip: '[^0]\.jpg'}
+  - {path: UAV123/car10, credit: *uav123, weight: 0.7, overhead: 0.5, empty: true, skip: '[^0]\.jpg'}
+  - {path: UAV123/car16, credit: *uav123, weight: 0.7, overhead: 0.5, empty: true, skip: '[^0]\.jpg'}
+  - {path: UAV123/building4, credit: *uav123, empty: true, skip: '[^0]\.jpg', validate: .}
+  - {path: UAV123/car14, credit: *uav123, empty: true, skip: '[^0]\.jpg', validate: .}
+  - {path: UAV123/truck4, credit: *uav123, empty: true, skip: '[^0]\.jpg', validate: .}
+  - {path: seneca, credit: OpenDroneMap's Seneca, empty: true, skip: '[^0]\.jpg', validate: .}

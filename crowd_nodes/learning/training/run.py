@@ -57,7 +57,7 @@ def train(request: Request, machine: MachineSettings, say: Callable[[str], None]
         )
     settings = settings_kind(**values)
     sets = _sets(request, recipe, say)
-    task = task_kind(settings, sets)
+    task = task_kind(settings, sets, machine.cache_gb)
     credited = [*(start.info.training_data if start else ()), *(one.credit for one in sets if one.training)]
     info = dataclasses.replace(task.info, training_data=list(dict.fromkeys(credited)), licence=settings.licence)
     identity = {"task": request.task, **dataclasses.asdict(settings), "init": request.init, "data": _fingerprint(sets)}

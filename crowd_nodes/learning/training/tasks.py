@@ -28,7 +28,7 @@ from crowd_nodes.learning.losses.boxes import box_loss
 from crowd_nodes.learning.losses.points import false_points, point_loss
 from crowd_nodes.learning.networks.pdnet import POINT_STRIDE
 from crowd_nodes.learning.recipe import DataSet
-from crowd_nodes.learning.settings import BoxTraining, PdnetDesign, PointTraining, YoloDesign
+from crowd_nodes.learning.settings import BoxTraining, MachineSettings, PdnetDesign, PointTraining, YoloDesign
 from crowd_nodes.learning.training.point_threshold import HeldOut, choose_threshold, score_held_out
 
 RECALL_WEIGHT = 1.5  # to a robot, a missed person is worse than a false one
@@ -64,9 +64,11 @@ def _design(settings: Settings, kind: type[Settings]) -> dict[str, Any]:
 
 
 class PointTask:
-    def __init__(self, settings: PointTraining, sets: Sequence[DataSet]) -> None:
+    def __init__(
+        self, settings: PointTraining, sets: Sequence[DataSet], cache_gb: float = MachineSettings.cache_gb
+    ) -> None:
         self._settings, self._sets, self.pretrained = settings, sets, settings.pretrained
-        self._crops = PointCrops(sets, settings.seed)
+        self._crops = PointCrops(sets, settings.seed, cache_gb)
         spacing_px = POINT_STRIDE // math.isqrt(settings.points_per_cell)
         decoding = {"spacing_px": spacing_px, "merge_radius_px": settings.merge_radius_px}
         decoding["soft_merge"] = int(settings.merge_radius_px > 0)
@@ -109,10 +111,12 @@ class PointTask:
 class BoxTask:
     pretrained = False
 
-    def __init__(self, settings: BoxTraining, sets: Sequence[DataSet]) -> None:
+    def __init__(
+        self, settings: BoxTraining, sets: Sequence[DataSet], cache_gb: float = MachineSettings.cache_gb
+    ) -> None:
         for sample in (sample for one in sets for sample in one.training + one.validation):
             box_metrics.true_boxes(sample)
-        self._sets, self._crops = sets, BoxCrops(sets, settings.short_side_px)
+        self._sets, self._crops = sets, BoxCrops(sets, settings.short_side_px, cache_gb)
         decoding: dict[str, float] = {"long_side_px": settings.long_side_px, "short_side_px": settings.short_side_px}
         self.info = ModelInfo("boxes", 0.5, decoding, _design(settings, YoloDesign))
 
