@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from crowd_nodes.common.count_error import UNCALIBRATED, CountError
 from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.common.points import Points
 from crowd_nodes.common.settings import setting
@@ -32,6 +34,9 @@ class CrowdResult:
     camera's motion taken out, and NaN where unknown. `tracks` are the confirmed tracks, smoothed and with gaps bridged.
     `visibility` is where people could be seen. `link` ties a tracked frame to the one before. `resolved_px` is how
     far apart in the image the model needs people to be to show a dangerous density.
+
+    `people` is how many people each point stands for: more than one where heads cannot be told apart. `person_px` is
+    the usual width of a person in this image, or NaN if the model does not tell.
     """
 
     points: Points
@@ -40,6 +45,9 @@ class CrowdResult:
     tracks: Points
     velocity_px_s: Array
     resolved_px: float
+    people: Array
+    error: CountError
+    person_px: float
     link: FrameLink | None = None
 
     @property
@@ -55,7 +63,17 @@ class CrowdResult:
     @property
     def count(self) -> int:
         """How many people, or -1 for a blind frame in which nobody was found."""
-        return -1 if self.fault and not len(self.points) else len(self.points)
+        return -1 if self.fault and not len(self.points) else round(float(self.people.sum()))
+
+    @property
+    def low(self) -> int:
+        """The lower end of the count's 90% interval."""
+        return self.error.interval(max(self.count, 0))[0]
+
+    @property
+    def high(self) -> float:
+        """The upper end, which allows for the unseen part of the picture. It is infinite if there is a fault."""
+        return self.visibility.widened(self.error.interval(max(self.count, 0))[1])
 
 
 class CrowdPipeline:
@@ -75,9 +93,10 @@ class CrowdPipeline:
         found = self.localizer.locate(frame.image)
         confident = found.points.score >= self.localizer.threshold
         points = found.points[confident]
+        counted = np.ones(len(points), np.float32), UNCALIBRATED, math.nan
         if self._tracker is None:
             unknown = np.full((len(points), 2), np.nan)
-            return CrowdResult(points, found.density, visibility, Points.of(), unknown, self._resolved_px)
+            return CrowdResult(points, found.density, visibility, Points.of(), unknown, self._resolved_px, *counted)
         motion = self._motion.update(frame.image, points.xy)
         tracked = self._tracker.update(frame.stamp_ns, points, found.points[~confident], motion)
         x, y = tracked.tracks.xy.T
@@ -89,5 +108,6 @@ class CrowdPipeline:
             tracked.tracks[in_view],
             tracked.velocity_px_s,
             self._resolved_px,
+            *counted,
             tracked.link,
         )

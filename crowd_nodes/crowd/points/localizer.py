@@ -72,7 +72,7 @@ class Localizer:
     def _run_tile(self, image: Array, rows: slice, columns: slice, floor: float, density: Array) -> Array:
         """Rows of x, y and score from the reference points that this tile owns. Fills its part of `density`."""
         top, left = max(rows.start - MARGIN_PX, 0), max(columns.start - MARGIN_PX, 0)
-        score, offset_px, tile_density = self.model.run_padded(
+        score, offset_px, tile_density, *_ = self.model.run_padded(
             image[top : rows.stop + MARGIN_PX, left : columns.stop + MARGIN_PX]
         )
         density[_cells(rows, 0, DENSITY_STRIDE), _cells(columns, 0, DENSITY_STRIDE)] = tile_density[

@@ -20,13 +20,13 @@ OUTPUTS = {"points": ("score", "offset_px", "density", "person_px"), "boxes": ("
 # A model file holds only what inference runs. These layers start afresh when it is fine-tuned.
 _TRAINING_ONLY = ("density_heads.", "laterals.4.", "sizer.")
 # What a design means when it was stored before these choices existed (model formats 1 and 2).
-_IMPLIED_DESIGN = {"density_pyramid": True, "size_branch": False}
+IMPLIED_DESIGN = {"density_pyramid": True, "size_branch": False}
 
 
 def build_network(info: ModelInfo, weights: dict[str, Tensor] | None = None, pretrained: bool = False) -> nn.Module:
     try:
         network = (
-            Pdnet(PdnetDesign(**_IMPLIED_DESIGN | info.design), pretrained)
+            Pdnet(PdnetDesign(**IMPLIED_DESIGN | info.design), pretrained)
             if info.task == "points"
             else Yolo(YoloDesign(**info.design))
         )

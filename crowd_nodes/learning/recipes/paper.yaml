@@ -1,6 +1,8 @@
 # PDNet as published, for a copy of DroneCrowd: crowd-nodes train points DroneCrowd --recipe paper --out runs/paper
 # The paper gives no pyramid width, learning rate or run length; those three are ours.
 settings:
+  density_pyramid: true
+  size_branch: false
   backbone: tf_efficientnetv2_s.in21k_ft_in1k
   deepest_stride: 32
   width: 256

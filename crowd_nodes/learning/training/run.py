@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.settings import Settings
 from crowd_nodes.learning.checkpoint import read_checkpoint
 from crowd_nodes.learning.data.pseudo_labels import teach
 from crowd_nodes.learning.export.onnx_file import export
+from crowd_nodes.learning.networks.build import IMPLIED_DESIGN
 from crowd_nodes.learning.recipe import DataSet, Recipe, load_sets, read_recipe
 from crowd_nodes.learning.settings import BoxTraining, MachineSettings, PointTraining, ScheduleSettings
 from crowd_nodes.learning.training.tasks import BoxTask, PointTask
-from crowd_nodes.learning.training.trainer import BEST, Trainer
+from crowd_nodes.learning.training.trainer import BEST, LAST, Trainer
 
 FINE_TUNING_RATE = ScheduleSettings().learning_rate / 4
 FEW_PEOPLE = 100
@@ -55,7 +57,7 @@ def train(request: Request, machine: MachineSettings, say: Callable[[str], None]
         values = (
             {"learning_rate": FINE_TUNING_RATE, "licence": start.info.licence} | decoding | start.info.design | values
         )
-    settings = settings_kind(**values)
+    settings = settings_kind(**_settings_of_run(request.out, settings_kind) | values)
     sets = _sets(request, recipe, say)
     task = task_kind(settings, sets, machine.cache_gb)
     credited = [*(start.info.training_data if start else ()), *(one.credit for one in sets if one.training)]
@@ -67,6 +69,14 @@ def train(request: Request, machine: MachineSettings, say: Callable[[str], None]
         model = request.out / "model.onnx"
         export(read_checkpoint(str(request.out / BEST)), model, sets if settings.int8 else (), say, settings.small)
         say(f"wrote {model}")
+
+
+def _settings_of_run(folder: Path, kind: type[Settings]) -> dict[str, Any]:
+    """Those of the run that is being resumed, if any. It goes on with them even if a default has changed since."""
+    if not (folder / LAST).exists():
+        return {}
+    stored = IMPLIED_DESIGN | read_checkpoint(str(folder / LAST)).progress.get("identity", {})
+    return {name: value for name, value in stored.items() if name in kind.rules()}
 
 
 def _sets(request: Request, recipe: Recipe, say: Callable[[str], None]) -> list[DataSet]:

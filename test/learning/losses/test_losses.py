@@ -9,7 +9,8 @@ from crowd_nodes.learning.data.crops import Window
 from crowd_nodes.learning.data.mistakes import Aim
 from crowd_nodes.learning.data.point_crops import PointCrop, density_map
 from crowd_nodes.learning.losses.boxes import box_loss
-from crowd_nodes.learning.losses.points import false_points, match, point_loss, ssim
+from crowd_nodes.learning.losses.matching import match
+from crowd_nodes.learning.losses.points import false_points, point_loss, ssim
 from crowd_nodes.learning.networks.pdnet import DENSITY_GAIN, PdnetOutput
 from crowd_nodes.learning.networks.yolo import Yolo
 from crowd_nodes.learning.recipe import read_recipe
@@ -18,11 +19,16 @@ from crowd_nodes.learning.settings import PointTraining, YoloDesign
 PAPER = PointTraining(**read_recipe("paper").settings)
 
 
+def crop_of(points, side=96, known=1, person_px=np.nan, origin=None):
+    heads = np.array(points, np.float32).reshape(-1, 2)
+    density = density_map(heads, np.ones(len(heads), bool), side)
+    sizes = np.full(len(heads), person_px, np.float32)
+    return PointCrop(np.zeros((side, side, 3)), heads, sizes, np.full((side, side), known), density, origin)
+
+
 def loss_of_four_even_cells(points, known=1):
     """Reference points at (4, 4), (12, 4), (4, 12) and (12, 12), each with confidence 0.5 and no offset."""
-    crop = PointCrop(
-        np.zeros((16, 16, 3)), np.array(points, np.float32).reshape(-1, 2), np.full((16, 16), known, np.uint8), None
-    )
+    crop = crop_of(points, 16, known)
     return point_loss(PdnetOutput(torch.zeros(1, 2, 2), torch.zeros(1, 2, 2, 2), {}), [crop], PAPER).item()
 
 
@@ -42,7 +48,7 @@ def output_with(*cells):
 
 
 def crop_with_a_head(known=1, origin=None):
-    return PointCrop(np.zeros((96, 96, 3)), np.array([[10, 10]], np.float32), np.full((96, 96), known), None, origin)
+    return crop_of([(10, 10)], known=known, origin=origin)
 
 
 def test_a_second_point_on_a_head_is_forgiven_only_if_it_would_be_merged():
@@ -51,6 +57,15 @@ def test_a_second_point_on_a_head_is_forgiven_only_if_it_would_be_merged():
 
     assert loss((2, 4, -8)) < loss() + 0.01
     assert loss((2, 4, 0)) > loss() + 0.4
+
+
+@pytest.mark.parametrize(("labelled_px", "direction"), [(30, -1), (5, 1), (np.nan, 0)])
+def test_the_size_at_a_head_moves_towards_its_label_if_it_has_one(labelled_px, direction):
+    log_size = torch.full((1, 12, 12), math.log(12), requires_grad=True)
+    output = output_with((2, 2, 0))._replace(log_size=log_size)
+    point_loss(output, [crop_of([(10, 10)], person_px=labelled_px)], PointTraining()).backward()
+    assert log_size.grad[0, 1, 1].sign() == direction
+    assert log_size.grad.count_nonzero() == abs(direction)
 
 
 def test_a_false_point_is_traced_to_its_image_and_a_true_ignored_or_pasted_one_is_not():
@@ -64,8 +79,8 @@ def test_a_false_point_is_traced_to_its_image_and_a_true_ignored_or_pasted_one_i
 
 
 def test_matching_is_one_to_one_and_weighs_confidence():
-    proposed, heads = torch.tensor([[0.0, 0], [3, 0], [9, 0]]), torch.tensor([[1.0, 0], [-1, 0]])
-    confidence = torch.tensor([0.5, 0.1, 0.9])
+    proposed, heads = np.array([[0.0, 0], [3, 0], [9, 0]]), np.array([[1.0, 0], [-1, 0]])
+    confidence = np.array([0.5, 0.1, 0.9])
     assert match(proposed, confidence, heads, PAPER)[1].tolist() == [1, 0]
     assert match(proposed, confidence, heads, PointTraining())[1].tolist() == [2, 0]
 
@@ -79,8 +94,7 @@ def test_ssim_is_one_for_equal_maps_only():
 
 @pytest.mark.parametrize("start", [-0.5, 0.0, 0.5])
 def test_the_density_map_learns_to_sum_to_the_people_from_any_start(start):
-    heads = np.array([[10, 10], [20, 14], [70, 50]], np.float32)
-    crop = PointCrop(np.zeros((96, 96, 3)), heads, np.ones((96, 96)), density_map(heads, np.ones(3, bool), 96))
+    crop = crop_of([[10, 10], [20, 14], [70, 50]])
     density = torch.full((1, 1, 12, 12), start, requires_grad=True)
     optimizer = torch.optim.Adam([density], 0.03)
     for _ in range(300):

@@ -57,15 +57,15 @@ def test_the_papers_pdnet_has_its_taps_and_four_density_scales():
         BASE_MODEL,
         BASE_MODEL | {"dilated_fusion": True},
         {"density_attention": False},
-        {"points_per_cell": 16},
+        {"points_per_cell": 16, "density_pyramid": True},
         *({**BASE_MODEL, "backbone": name, "deepest_stride": 32} for name in ("vgg16_bn", "resnet50", "densenet161")),
     ],
     ids=str,
 )
 def test_every_weight_of_each_ablation_and_backbone_is_used(design):
     network = Pdnet(PdnetDesign(**design))
-    logit, offset, density = network(torch.randint(0, 256, (2, 64, 64, 3), dtype=torch.uint8))
-    sum(part.sum() for part in (logit, offset, *density.values())).backward()
+    logit, offset, density, size = network(torch.randint(0, 256, (2, 64, 64, 3), dtype=torch.uint8))
+    sum(part.sum() for part in (logit, offset, size, *density.values())).backward()
     assert [name for name, weight in network.named_parameters() if weight.grad is None] == []
 
 
