@@ -26,7 +26,8 @@ def sets(tmp_path, monkeypatch):
     for module in (box_crops, point_crops):
         monkeypatch.setattr(module, "vary_look", lambda image, _: image)
     monkeypatch.setattr(box_crops, "HARSH_LIGHT", 0)
-    monkeypatch.setattr(point_crops, "AT_NIGHT", 0)
+    for share in ("AT_NIGHT", "IN_COLOURED_LIGHT", "COMPRESSED"):
+        monkeypatch.setattr(point_crops, share, 0)
     return load_sets([SetSettings(path="set", overhead=0.5)], write_yolo_set(tmp_path / "set").parent)
 
 
@@ -75,18 +76,39 @@ def test_box_crops_keep_boxes_on_people(sets, short_side_px):
         assert rest.max() < 180
 
 
-def test_pasted_people_are_where_their_labels_say_and_only_on_plain_ground(sets):
+def test_pasted_people_are_where_their_labels_say_and_only_on_plain_ground(sets, monkeypatch):
+    monkeypatch.setattr("crowd_nodes.learning.data.composer.PACKED", 0)
     composer, random = Composer(Mix(sets), 0), np.random.default_rng(0)
     ground = np.full((160, 160, 3), 150, np.uint8)
     ground[:, 80:] = random.integers(0, 256, (160, 80, 1))
     changes = []
     for _ in range(20):
-        image, heads = composer.add_crowd(ground, np.zeros((0, 2)), random)
+        image, heads, _ = composer.add_crowd(ground, np.zeros((0, 2)), random)
         x, y = heads[((heads >= 0) & (heads < 160)).all(axis=1)].astype(int).T
         assert (x < 80).all()
         changes += np.abs(image[y, x] - 150.0).mean(axis=1).tolist()
     assert len(changes) > 50
     assert np.median(changes) > 50
+
+
+def test_a_packed_crowd_covers_the_ground_at_its_labels(sets, monkeypatch):
+    monkeypatch.setattr("crowd_nodes.learning.data.composer.PACKED", 1)
+    composer, random = Composer(Mix(sets), 0), np.random.default_rng(0)
+    densities = []
+    for _ in range(6):
+        image, heads, person_px = composer.add_crowd(np.full((96, 96, 3), 150, np.uint8), np.zeros((0, 2)), random)
+        x, y = heads[((heads >= 0) & (heads < 96)).all(axis=1)].astype(int).T
+        assert np.median(np.abs(image[y, x] - 150.0).mean(axis=1)) > 30
+        densities.append(len(x) / (96 * 0.6 / person_px) ** 2)
+    assert 2 < max(densities) < 7
+
+
+def test_a_repainted_crop_has_texture_and_nobody(sets):
+    repainted = dataclasses.replace(sets[0], settings=SetSettings(repaint=1.0))
+    source, random = point_crops.PointCrops([repainted], 0), np.random.default_rng(0)
+    crops = [source.draw(random, 64) for _ in range(20)]
+    assert not any(len(crop.points) or crop.density.any() for crop in crops)
+    assert np.median([crop.image[..., 1].std() for crop in crops]) > 5
 
 
 def test_mistakes_come_back_after_a_wait_the_surest_most_often_and_old_ones_are_forgotten():
