@@ -24,6 +24,7 @@
 
   <node if="$(var camera)" pkg="crowd_nodes" exec="drone_camera" namespace="$(var namespace)" output="screen" respawn="true" respawn_delay="1.0">
     <param from="$(var config)"/>
+    <param name="launch.config" value="$(var config)" type="str"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <param name="launch.lossless" value="$(var lossless)" type="str"/>
     <param name="launch.source" value="$(var source)" type="str"/>
@@ -41,6 +42,7 @@
   <group if="$(var processing)">
     <node pkg="crowd_nodes" exec="crowd_localizer" namespace="$(var namespace)" output="screen" respawn="true" respawn_delay="1.0">
       <param from="$(var config)"/>
+      <param name="launch.config" value="$(var config)" type="str"/>
       <param name="use_sim_time" value="$(var use_sim_time)"/>
       <param name="launch.lossless" value="$(var lossless)" type="str"/>
       <param name="launch.transport" value="$(var transport)" type="str"/>
@@ -50,6 +52,7 @@
 
     <node pkg="crowd_nodes" exec="crowd_mapper" namespace="$(var namespace)" output="screen" respawn="true" respawn_delay="1.0">
       <param from="$(var config)"/>
+      <param name="launch.config" value="$(var config)" type="str"/>
       <param name="use_sim_time" value="$(var use_sim_time)"/>
       <param name="launch.lossless" value="$(var lossless)" type="str"/>
       <param name="launch.altitude" value="$(var altitude)" type="str"/>

@@ -15,7 +15,7 @@ from crowd_nodes.media.bags.reader import Bag
 from crowd_nodes.media.images import write_image
 from support.bags import data_file, write_bag
 from support.dots import dot_scene, write_dot_model
-from support.graph import PATIENCE_S, fresh_namespace, running, wait_for
+from support.graph import TIMEOUT_S, fresh_namespace, running, wait_for
 from support.yard import read_rows, stereo_records, write_yard
 
 COMMAND = [sys.executable, "-m", "crowd_nodes.cli"]
@@ -25,7 +25,7 @@ LABELS = [DOTS, DOTS[:2], [*DOTS, (60, 90)]]
 
 
 def run(*words):
-    done = subprocess.run([*COMMAND, *map(str, words)], capture_output=True, text=True, timeout=2 * PATIENCE_S)
+    done = subprocess.run([*COMMAND, *map(str, words)], capture_output=True, text=True, timeout=2 * TIMEOUT_S)
     assert done.returncode == 0, done.stderr
 
 

@@ -1,4 +1,4 @@
-"""The launch files, held against the nodes, against CMake's executables and against `run`."""
+"""The launch files, compared with the nodes, with CMake's executables and with `run`."""
 
 import re
 from pathlib import Path
@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from crowd_nodes.ros.base.parameters import LAUNCH_PREFIX, read_parameter_file, typed
+from crowd_nodes.ros.base.parameters import LAUNCH_PREFIX
 from crowd_nodes.ros.runtime.graphs import plan_of
 from crowd_nodes.samples import PLAZA_CLIP
 from support.graph import fresh_namespace
@@ -28,7 +28,6 @@ def test_launch_starts_the_nodes_and_the_parameter_file_of_run(name):
     assert [node.get("exec") for node in nodes] == [each.NAME for each in plan.nodes]
     assert f'default="$(find-pkg-share crowd_nodes)/config/{name}.yaml"' in path.read_text()
     installed = re.search(r"foreach\(node (.*)\)", (ROOT / "CMakeLists.txt").read_text())[1].split()
-    in_file = read_parameter_file(ROOT / f"config/{name}.yaml")
     for node, node_class in zip(nodes, plan.nodes, strict=True):
         rules = node_class.rules()
         assert node_class.NAME in installed
@@ -37,9 +36,7 @@ def test_launch_starts_the_nodes_and_the_parameter_file_of_run(name):
         assert node.find("remap") is None
         assert node.find("param").get("from") == "$(var config)"
         names = {param.get("name").removeprefix(LAUNCH_PREFIX) for param in node.findall("param[@name]")}
-        assert names <= {*rules, "use_sim_time"}
-        for key, value in in_file.get(node_class.NAME, {}).items():
-            typed(key, rules[key], value)
+        assert names <= {*rules, "use_sim_time", "config"}
 
 
 @pytest.mark.parametrize("path", LAUNCH_FILES, ids=lambda path: path.name)

@@ -15,7 +15,7 @@ from crowd_nodes.ros.base.subscriptions import qos
 from crowd_nodes.ros.runtime.runner import Graph
 
 # A bound for a hang on a loaded machine, never a measure of speed.
-PATIENCE_S = 60
+TIMEOUT_S = 60
 _numbers = itertools.count()
 
 
@@ -24,7 +24,7 @@ def fresh_namespace():
 
 
 def wait_for(condition, what="the condition", meanwhile=lambda: None, period_s=0.02):
-    deadline_s = time.monotonic() + PATIENCE_S
+    deadline_s = time.monotonic() + TIMEOUT_S
     while not (value := condition()):
         assert time.monotonic() < deadline_s, f"gave up waiting for {what}"
         meanwhile()

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 from rcl_interfaces.msg import SetParametersResult
@@ -13,6 +15,7 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import Rule, Settings, setting
 from crowd_nodes.common.urls import without_secrets
 from crowd_nodes.ros.base import parameters
+from crowd_nodes.ros.base.subscriptions import full_name
 
 OwnSettings = TypeVar("OwnSettings", bound=Settings)
 
@@ -38,18 +41,22 @@ class ConfiguredNode(LifecycleNode, Generic[OwnSettings]):
     def rules(cls) -> dict[str, Rule]:
         return cls.SETTINGS.rules() | NodeSettings.rules()
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, graph_parameters: Collection[str] = (), **options: Any) -> None:
+        """`graph_parameters` are those of all nodes, where a whole graph runs in this process."""
         super().__init__(self.NAME, **options)
+        self.is_alone = not graph_parameters
+        self.full_name = full_name(self.get_namespace(), self.get_name())
+        self._secrets: dict[str, str] = {}
         try:
-            values = self._start_up_values()
+            values = self._start_up_values(graph_parameters)
             self.settings: OwnSettings = self.SETTINGS(**{name: values[name] for name in self.SETTINGS.rules()})
             self.common = NodeSettings(**{name: values[name] for name in NodeSettings.rules()})
-        except InputError:
+        except (InputError, OSError):
             LifecycleNode.destroy_node(self)
             raise
         for name, rule in self.rules().items():
             # Parameters are announced on /parameter_events, which bags record.
-            shown = without_secrets(values[name]) if rule.kind is str else values[name]
+            shown = self._secrets.get(values[name], values[name])
             descriptor = parameters.describe(rule, read_only=name in (*self.FIXED, "autostart", "lossless"))
             self.declare_parameter(name, shown, descriptor, ignore_override=True)
         self.add_on_set_parameters_callback(self._on_set_parameters)
@@ -58,15 +65,23 @@ class ConfiguredNode(LifecycleNode, Generic[OwnSettings]):
         """Take on new settings, or raise InputError and keep the old ones."""
         self.settings = settings
 
-    def _start_up_values(self) -> dict[str, Any]:
+    def safe_text(self, text: str) -> str:
+        """For a log or a message: with no secret of a URL, and in UTF-8, which a file's name need not be."""
+        return without_secrets(text).encode(errors="backslashreplace").decode()
+
+    def _start_up_values(self, graph_parameters: Collection[str]) -> dict[str, Any]:
         rules = self.rules()
         # rclpy has no public view of overrides that are not yet declared.
         given = parameters.merge_launch_arguments(
             {name: each.value for name, each in self._parameter_overrides.items()}
         )
-        for name in given.keys() - rules.keys() - {"use_sim_time"}:
-            if parameters.nearest_name(name, rules):
-                raise InputError(parameters.no_such_parameter(name, rules))
+        texts = (value for value in given.values() if isinstance(value, str))
+        self._secrets = {text: shown for text in texts if (shown := without_secrets(text)) != text}
+        if file := given.pop(parameters.FILE_PARAMETER, ""):
+            parameters.check_file(Path(file), self.get_name(), self.get_namespace())
+        for name in given.keys() - {*rules, *graph_parameters, "use_sim_time"}:
+            if graph_parameters or parameters.nearest_name(name, rules):
+                raise InputError(parameters.no_such_parameter(name, {*rules, *graph_parameters}))
             # A /** section may hold it for another node.
             self.get_logger().warning(f"{parameters.no_such_parameter(name, rules)} here; it is ignored")
         return {name: parameters.typed(name, rule, given.get(name, rule.default)) for name, rule in rules.items()}
@@ -77,7 +92,8 @@ class ConfiguredNode(LifecycleNode, Generic[OwnSettings]):
             values = {
                 each.name: parameters.typed(each.name, rules[each.name], each.value)
                 for each in changes
-                if each.name in rules
+                # A dump of the parameters that is loaded again holds a URL as it was shown.
+                if each.name in rules and each.value not in self._secrets.values()
             }
             if any(isinstance(value, str) and without_secrets(value) != value for value in values.values()):
                 raise InputError("a URL with a password must be given at start-up: ROS would announce it from here")
@@ -86,5 +102,5 @@ class ConfiguredNode(LifecycleNode, Generic[OwnSettings]):
             common = {name: value for name, value in values.items() if name in NodeSettings.rules()}
             self.common = dataclasses.replace(self.common, **common)
         except (InputError, OSError) as error:
-            return SetParametersResult(successful=False, reason=str(error))
+            return SetParametersResult(successful=False, reason=self.safe_text(str(error)))
         return SetParametersResult(successful=True)

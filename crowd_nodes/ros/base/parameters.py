@@ -1,14 +1,14 @@
-"""ROS parameters from `Settings` classes, and the files and text that users give them in."""
+"""ROS parameters from `Settings` classes, and the text that users give them in. rcl reads the files."""
 
 from __future__ import annotations
 
 import difflib
 import math
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 
 from crowd_nodes.common.errors import InputError
@@ -18,6 +18,8 @@ ANY_NODE = "**"
 # A launch file passes all its arguments under this prefix, empty if not given. Passed by their own names, the
 # defaults of those not given would silently replace the values in the user's parameter file.
 LAUNCH_PREFIX = "launch."
+# A launch file only warns of a parameter file that is missing, so it also passes the name, for the node to check.
+FILE_PARAMETER = "config"
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -27,7 +29,7 @@ def describe(rule: Rule, read_only: bool) -> ParameterDescriptor:
     if rule.choices:
         descriptor.additional_constraints = f"One of: {', '.join(rule.choices)}"
     elif rule.optional:
-        # rclpy would hold NaN against a declared range.
+        # rclpy would compare NaN with a declared range.
         descriptor.additional_constraints = f"From {rule.minimum:g} to {rule.maximum:g}; .nan for not given"
     elif math.isfinite(rule.minimum) and math.isfinite(rule.maximum):
         if rule.kind is int:
@@ -72,30 +74,17 @@ def no_such_parameter(name: str, known: Iterable[str]) -> str:
     return f"there is no parameter {name}" + (f"; did you mean {nearest}?" if nearest else "")
 
 
-def read_parameter_file(path: Path) -> dict[str, dict[str, Any]]:
-    """A ROS parameter file, by node name without its namespace. `ANY_NODE` holds what is meant for all."""
-    sections: dict[str, dict[str, Any]] = {}
-    try:
-        _collect(yaml.safe_load(path.read_bytes()) or {}, "", sections, path)
-    except RecursionError:
-        raise InputError(f"{path}: it is nested without end") from None
-    except yaml.YAMLError as error:
-        # The error's own text quotes the line, which may hold a stream's password.
-        mark = getattr(error, "problem_mark", None)
-        cause = getattr(error, "problem", None) or "not UTF-8 text"
-        raise InputError(f"{path}{f':{mark.line + 1}' if mark else ''}: not valid YAML: {cause}") from None
-    return sections
+def check_file(path: Path, node: str, namespace: str) -> None:
+    """Refuse a parameter file that ROS would pass over in silence: one that is missing, or that misnames the node."""
+    sections = re.findall(r"^([^#:\n]*?)(\w+)[\"']? *:", path.read_text("utf-8-sig", "replace"), re.MULTILINE)
+    for _, name in sections:
+        if name != node and nearest_name(name.lower(), [node]):
+            raise InputError(f"{path}: there is no node {name}; did you mean {node}?")
+    prefixes = {prefix.strip("\"'/") for prefix, name in sections if name == node}
+    if prefixes == {""} and namespace != "/":
+        raise InputError(f"{path}: the section {node} does not hold in the namespace {namespace}: write /**/{node}")
 
 
-def _collect(tree: Any, node: str, sections: dict[str, dict[str, Any]], path: Path) -> None:
-    if not isinstance(tree, dict):
-        raise InputError(f"{path}: {node or 'its text'} must stand under a node's name and then `ros__parameters:`")
-    for key, branch in tree.items():
-        name = str(key).lower()
-        if name != "ros__parameters":
-            _collect(branch, name.rpartition("/")[2], sections, path)
-        elif isinstance(branch, dict | None):
-            values = {str(parameter).lower(): value for parameter, value in (branch or {}).items()}
-            sections.setdefault(ANY_NODE if node in ("", "*") else node, {}).update(values)
-        else:
-            raise InputError(f"{path}: the ros__parameters of {node} must be lines of `name: value`")
+def rcl_cause(error: Exception) -> str:
+    """An error of rcl without the places in its source."""
+    return " ".join(str(error).partition(", at ")[0].split())

@@ -1,4 +1,4 @@
-"""Publishes a source's frames as a camera would: on time, and only once somebody listens."""
+"""Publishes a source's frames as a camera would: on time, and only once somebody can take them."""
 
 from __future__ import annotations
 
@@ -14,17 +14,18 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import Settings, setting
 from crowd_nodes.media.source import Source
 from crowd_nodes.ros.base import diagnostics
+from crowd_nodes.ros.base.acknowledgement import Acknowledgements
 
 Item = TypeVar("Item")
 
 _POLL_S = 0.05
-# A publisher learns of a subscriber a moment before the subscriber, and the nodes behind it, are ready.
+# One end of a topic may find the other a moment before it is found itself.
 _SETTLE_S = 0.5
-_VIEWER_PATIENCE_S = 3.0
-_GRAPH_PATIENCE_S = 20.0
-_STAGE_PATIENCE_S = 60.0
-_CONNECTION_PATIENCE_S = 15.0
-_RESULT_PATIENCE_S = 30.0
+# How much later than the camera's own process the others of a launch file may start.
+_DISCOVERY_S = 3.0
+_IMAGE_SUBSCRIBER_TIMEOUT_S = 20.0
+_READY_TIMEOUT_S = 60.0
+_ACK_TIMEOUT_S = 30.0
 _MAX_PAUSE_S = 5.0
 _LOOP_GAP_NS = 10**9 // 30
 
@@ -39,8 +40,7 @@ class Playback(Generic[Item]):
     """A thread that calls `publish(item, stamp_ns)` for each of `items()`, a frame or a stereo pair.
 
     A video or a sequence plays in real time, like a camera. Bags and stills, and any recording when the node is
-    `lossless`, go in step with `result`, the (type, topic) on which the graph answers each frame, and with
-    any `later_results`, so that none is dropped. `stages` are the topics of the nodes between the camera and `result`.
+    `lossless`, go in step: each frame waits until the one before is acknowledged on `ack_topic`.
 
     A recording whose stamps start at zero is moved to the node's clock; any other keeps its stamps.
     """
@@ -53,24 +53,18 @@ class Playback(Generic[Item]):
         items: Callable[[], Iterable[Item]],
         stamp_of: Callable[[Item], int],
         publish: Callable[[Item, int], None],
-        result: tuple[type, str],
-        later_results: Sequence[tuple[type, str]] = (),
-        stages: Sequence[str] = (),
+        ack_topic: str,
     ) -> None:
         self.finished = threading.Event()
         self.failure: Exception | None = None
         self._node, self._settings, self._sources = node, settings, sources
-        self._items, self._stamp_of, self._publish = items, stamp_of, publish
-        self._results = {node.resolve_topic_name(topic): kind for kind, topic in (result, *later_results)}
-        self._stages = [node.resolve_topic_name(topic) for topic in stages]
-        self.is_sequence = all(source.is_sequence for source in sources)
+        self._items, self._stamp_of, self._publish, self._ack_topic = items, stamp_of, publish, ack_topic
         self._is_live = any(source.is_live for source in sources)
-        is_footage = self.is_sequence and not any(source.is_bag for source in sources)
+        is_footage = all(source.is_sequence and not source.is_bag for source in sources)
         self.in_step = not self._is_live and (node.common.lossless or not is_footage)
         self._stopping = threading.Event()
-        self._answered = {topic: threading.Event() for topic in self._results}
         self._thread: threading.Thread | None = None
-        self._subscriptions: list[Any] = []
+        self._acks: Acknowledgements | None = None
         self._waiting = False
 
     def start(self) -> None:
@@ -79,8 +73,7 @@ class Playback(Generic[Item]):
         self.failure = None
         for source in self._sources:
             source.closed = False
-        if self.in_step:
-            self._subscriptions = [self._listen(topic) for topic in self._results]
+        self._acks = None if self._is_live else Acknowledgements(self._node, self._ack_topic)
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
@@ -91,9 +84,9 @@ class Playback(Generic[Item]):
         for source in self._sources:
             source.close()
         self._thread.join()
-        for subscription in self._subscriptions:
-            self._node.destroy_subscription(subscription)
-        self._thread, self._subscriptions = None, []
+        if self._acks:
+            self._acks.close()
+        self._thread = self._acks = None
 
     def report(self) -> None:
         names = " and ".join(source.name for source in self._sources)
@@ -104,13 +97,10 @@ class Playback(Generic[Item]):
         ended = self.finished.is_set() and not self.failure
         self._node.report("source", f"{names}: {'ended' if ended else 'waiting' if self._waiting else 'playing'}")
 
-    def _listen(self, topic: str) -> Any:
-        return self._node.create_subscription(self._results[topic], topic, lambda _: self._answered[topic].set(), 10)
-
     def _run(self) -> None:
         try:
-            if not self._is_live:
-                self._wait_for_listeners()
+            if self._acks:
+                self._wait_for_subscribers(self._acks)
             last_ns = self._play(after_ns=0)
             while self._settings.loop and not self._stopping.is_set():
                 last_ns = self._play(last_ns)
@@ -119,29 +109,19 @@ class Playback(Generic[Item]):
         if not self._stopping.is_set():
             self.finished.set()
 
-    def _wait_for_listeners(self) -> None:
-        """Other subscribers may be up before the node that does the work, so that one is waited for, for a while."""
-        self._waiting, since_s = True, time.monotonic()
-        images = [each for each in self._node.outputs if each.msg_type in (Image, CompressedImage)]
-        while not self._stopping.wait(_POLL_S):
-            waited_s = time.monotonic() - since_s
-            is_complete = all(map(self._node.count_publishers, self._results))
-            if self._node.wanted(*images) and (is_complete or waited_s > _VIEWER_PATIENCE_S):
-                break
-            if self._node.wanted(*self._node.outputs) and waited_s > _GRAPH_PATIENCE_S:
-                break
-        count, topics = self._node.count_publishers, [*self._stages, *self._results]
-        if any(map(count, self._results)):
-            # A node with a model to load may be much later than the one that gives the result.
-            self._wait_until(lambda: all(map(count, self._stages)), _STAGE_PATIENCE_S)
-            # Two nodes may find this one seconds before they find each other. Other packages' nodes never say so.
-            self._wait_until(lambda: self._node.diagnostics.are_connected(topics), _CONNECTION_PATIENCE_S)
+    def _wait_for_subscribers(self, acks: Acknowledgements) -> None:
+        node, self._waiting = self._node, True
+        images = [each for each in node.outputs if each.msg_type in (Image, CompressedImage)]
+        self._stopping.wait(_DISCOVERY_S if node.is_alone else 0)
+        self._wait_until(lambda: node.wanted(*images), _IMAGE_SUBSCRIBER_TIMEOUT_S)
+        self._wait_until(lambda: node.wanted(*node.outputs), float("inf"))
+        self._wait_until(acks.all_ready, _READY_TIMEOUT_S)
         self._stopping.wait(_SETTLE_S)
         self._waiting = False
 
-    def _wait_until(self, condition: Callable[[], bool], patience_s: float) -> None:
-        deadline_s = time.monotonic() + patience_s
-        while not (condition() or time.monotonic() > deadline_s or self._stopping.wait(_POLL_S)):
+    def _wait_until(self, condition: Callable[[], bool], timeout_s: float, poll_s: float = _POLL_S) -> None:
+        deadline_s = time.monotonic() + timeout_s
+        while not (condition() or time.monotonic() > deadline_s or self._stopping.wait(poll_s)):
             pass
 
     def _play(self, after_ns: int) -> int:
@@ -165,12 +145,10 @@ class Playback(Generic[Item]):
         return (previous_ns or 0) + shift_ns
 
     def _send(self, item: Item, stamp_ns: int) -> None:
-        for answered in self._answered.values():
-            answered.clear()
+        acks = self._acks if self.in_step else None
+        if acks:
+            acks.expect(stamp_ns)
         self._publish(item, stamp_ns)
         self._node.processed += 1
-        deadline_s = time.monotonic() + _RESULT_PATIENCE_S
-        for topic, answered in self._answered.items():
-            while self.in_step and self._node.count_publishers(topic) and time.monotonic() < deadline_s:
-                if answered.wait(_POLL_S) or self._stopping.is_set():
-                    break
+        if acks:
+            self._wait_until(lambda: acks.wait(_POLL_S), _ACK_TIMEOUT_S, poll_s=0)

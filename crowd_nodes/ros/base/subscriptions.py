@@ -1,12 +1,18 @@
-"""Subscriptions that fit themselves to whoever publishes, and know when they have gone quiet."""
+"""Subscriptions that fit themselves to whoever publishes, and know when they are silent or have two senders."""
 
 from __future__ import annotations
 
+import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
+
+# Humble does not tell a callback where a message came from.
+_HAS_MESSAGE_INFO = hasattr(Subscription, "CallbackType")
+_CONFLICT_HOLD_S = 2.0
 
 
 class _Link(NamedTuple):
@@ -38,14 +44,24 @@ class Input:
         self._choices = [(kind, node.resolve_topic_name(topic)) for kind, topic in choices]
         self._callback = callback
         self._depth = depth
+        self.received_s = time.monotonic()
+        self.publishers = 0
+        self._last_info: Mapping[str, Any] | None = None
+        self._conflict_s = -math.inf
         self._link = self._offered() or _Link(*self._choices[0])
         self._subscription = self._subscribe()
-        self.heard_s = time.monotonic()
 
     @property
     def topic(self) -> str:
         """The full name of the topic in use."""
         return self._link.topic
+
+    @property
+    def conflict(self) -> str:
+        """What to tell the user if the messages come from more than one publisher."""
+        if self.publishers < 2 or time.monotonic() - self._conflict_s > _CONFLICT_HOLD_S:
+            return ""
+        return f"{self.publishers} publishers send on this topic: give each camera a namespace of its own"
 
     def refit(self) -> None:
         """Follow the publishers as they come and go. Call it from the node's executor."""
@@ -56,7 +72,7 @@ class Input:
 
     def silence(self, timeout_s: float) -> str:
         """What to tell the user if nothing has come for so long."""
-        if time.monotonic() - self.heard_s <= timeout_s:
+        if time.monotonic() - self.received_s <= timeout_s:
             return ""
         kinds = {publisher.topic_type for publisher in self._node.get_publishers_info_by_topic(self.topic)}
         if not kinds:
@@ -76,16 +92,37 @@ class Input:
             if offers := [each.qos_profile for each in publishers if each.topic_type == type_name(kind)]:
                 reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
                 latched = all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
+                self.publishers = len(offers)
                 return _Link(kind, topic, reliable, latched)
+        self.publishers = 0
         return None
 
     def _subscribe(self) -> Any:
         kind, topic, reliable, latched = self._link
-        return self._node.create_subscription(kind, topic, self._receive, qos(self._depth, reliable, latched))
+        receive = self._receive if _HAS_MESSAGE_INFO else lambda message: self._receive(message, {})
+        return self._node.create_subscription(kind, topic, receive, qos(self._depth, reliable, latched))
 
-    def _receive(self, message: Any) -> None:
-        self.heard_s = time.monotonic()
+    def _receive(self, message: Any, info: Mapping[str, Any]) -> None:
+        self.received_s = time.monotonic()
+        # The count of publishers does not tell: DDS lists one that was killed for 20 s, beside its successor.
+        if self._last_info is not None and not _is_same_sender(self._last_info, info):
+            self.publishers = self._node.count_publishers(self.topic)
+            if self.publishers > 1:
+                self._conflict_s = self.received_s
+        self._last_info = info
         self._callback(message)
+
+
+def _is_same_sender(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
+    """Whether two messages in a row are known to have one publisher. Kilted names it; Jazzy numbers messages."""
+    if first.get("publisher_gid"):
+        return bool(first["publisher_gid"] == second.get("publisher_gid"))
+    number = first.get("publication_sequence_number")
+    return number is not None and second.get("publication_sequence_number") == number + 1
+
+
+def full_name(namespace: str, node: str) -> str:
+    return f"{namespace.rstrip('/')}/{node}"
 
 
 def type_name(kind: type) -> str:

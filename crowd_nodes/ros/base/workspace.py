@@ -1,14 +1,17 @@
-"""All that differs between a ROS workspace and a pip install: cv_bridge, message_filters and /tf."""
+"""All that differs between a ROS workspace and a pip install: cv_bridge, message_filters and tf2_ros."""
 
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped, TransformStamped, Vector3
-from rclpy.duration import Duration
+from rclpy.time import Time
 
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.pose import Pose
 from crowd_nodes.media.encodings import Bridge, rosbags_bridge
 from crowd_nodes.stereo.pairs import pairing
 
@@ -32,20 +35,41 @@ class FilterPairer:
 
     def __init__(self, max_skew_ns: int) -> None:
         self._limit = pairing.SkewLimit(max_skew_ns)
-        self._sides = (message_filters.SimpleFilter(), message_filters.SimpleFilter())
-        self._filter = message_filters.ApproximateTimeSynchronizer(self._sides, pairing.QUEUE_LENGTH, 0.0)
+        self._slop_ns = -1
+        self._sides: Sequence[Any] = ()
+        self._unpaired: list[deque[Any]] = [deque(maxlen=pairing.QUEUE_LENGTH) for _ in range(2)]
         self._pairs: list[tuple[Any, Any]] = []
-        self._filter.registerCallback(lambda left, right: self._pairs.append((left, right)))
 
     def add(self, side: int, stamp_ns: int, message: Any) -> list[tuple[Any, Any]]:
-        # It evicts the lowest stamp, so after a jump back in time it would evict every newcomer.
-        if self._limit.observe(side, stamp_ns):
-            self._filter.queues[side].clear()
+        # A synchronizer evicts its lowest stamp, so after a jump back in time it would evict every newcomer.
+        if jumped := self._limit.observe(side, stamp_ns):
+            self._unpaired[side].clear()
         # A fixed slop of a frame period or more would pair a lost image's neighbour, and stay one off.
-        self._filter.slop = Duration(nanoseconds=self._limit.ns + 1)
-        self._sides[side].signalMessage(message)
+        if jumped or self._limit.ns != self._slop_ns:
+            self._start_again()
+        self._signal(side, message)
         pairs, self._pairs = self._pairs, []
         return pairs
+
+    def _start_again(self) -> None:
+        """A synchronizer has no public way to change its slop or to forget, so a new one takes what waits."""
+        self._slop_ns, self._sides = self._limit.ns, [message_filters.SimpleFilter() for _ in range(2)]
+        slop_s = (self._slop_ns + 2) / 1e9
+        synchronizer = message_filters.ApproximateTimeSynchronizer(self._sides, pairing.QUEUE_LENGTH, slop_s)
+        synchronizer.registerCallback(self._on_pair)
+        waiting = [(side, queue.popleft()) for side, queue in enumerate(self._unpaired) for _ in range(len(queue))]
+        for side, message in waiting:
+            self._signal(side, message)
+
+    def _signal(self, side: int, message: Any) -> None:
+        self._unpaired[side].append(message)
+        self._sides[side].signalMessage(message)
+
+    def _on_pair(self, left: Any, right: Any) -> None:
+        self._pairs.append((left, right))
+        for queue, paired in zip(self._unpaired, (left, right), strict=True):
+            while any(message is paired for message in queue):
+                queue.popleft()
 
 
 class StampPairer:
@@ -68,15 +92,57 @@ class StampPairer:
 
 
 class TransformSender:
-    """Broadcasts poses on /tf. The ROS wheels have no tf2, and there it does nothing."""
+    """Broadcasts poses on /tf and /tf_static. The ROS wheels have no tf2, and there it does nothing."""
 
     def __init__(self, node: Any) -> None:
-        self._broadcaster = tf2_ros.TransformBroadcaster(node) if tf2_ros else None
+        self._node = node
+        self._moving = tf2_ros.TransformBroadcaster(node) if tf2_ros else None
+        self._static: Any = None
 
     def send(self, pose: PoseStamped, child_frame_id: str) -> None:
-        if self._broadcaster is not None:
-            transform = TransformStamped(header=pose.header, child_frame_id=child_frame_id)
-            position = pose.pose.position
-            transform.transform.translation = Vector3(x=position.x, y=position.y, z=position.z)
-            transform.transform.rotation = pose.pose.orientation
-            self._broadcaster.sendTransform(transform)
+        if self._moving is not None:
+            self._moving.sendTransform(_transform(pose, child_frame_id))
+
+    def send_static(self, pose: PoseStamped, child_frame_id: str) -> None:
+        """It replaces the one before."""
+        if tf2_ros:
+            # A broadcaster keeps the first transform that it was given for a frame.
+            if self._static is not None:
+                self._node.destroy_publisher(self._static.pub_tf)
+            self._static = tf2_ros.StaticTransformBroadcaster(self._node)
+            self._static.sendTransform(_transform(pose, child_frame_id))
+
+
+class TransformReader:
+    """Looks poses up in the TF tree. Without tf2, as on the ROS wheels, every look-up is refused with that cause."""
+
+    def __init__(self, node: Any) -> None:
+        self._buffer = tf2_ros.Buffer() if tf2_ros else None
+        self._listener = tf2_ros.TransformListener(self._buffer, node) if tf2_ros else None
+
+    @staticmethod
+    def is_available() -> bool:
+        return tf2_ros is not None
+
+    def pose(self, parent_frame_id: str, child_frame_id: str, stamp_ns: int) -> Pose:
+        """The child's pose in the parent at a stamp, or an InputError. It does not wait, and stamp 0 is the latest."""
+        if self._buffer is None:
+            raise InputError("TF needs tf2_ros, which pip does not have: use a ROS workspace")
+        try:
+            found = self._buffer.lookup_transform(parent_frame_id, child_frame_id, Time(nanoseconds=stamp_ns))
+        except tf2_ros.TransformException as error:
+            raise InputError(f"no transform from {parent_frame_id} to {child_frame_id}: {error}") from None
+        at, turn = found.transform.translation, found.transform.rotation
+        return Pose.of((at.x, at.y, at.z), (turn.x, turn.y, turn.z, turn.w))
+
+    def close(self) -> None:
+        if self._listener is not None:
+            self._listener.unregister()
+
+
+def _transform(pose: PoseStamped, child_frame_id: str) -> TransformStamped:
+    transform = TransformStamped(header=pose.header, child_frame_id=child_frame_id)
+    position = pose.pose.position
+    transform.transform.translation = Vector3(x=position.x, y=position.y, z=position.z)
+    transform.transform.rotation = pose.pose.orientation
+    return transform

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from sensor_msgs.msg import CompressedImage, Image, PointCloud2
+from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import Header
 
 from crowd_nodes.common.frame import Frame
@@ -14,6 +14,7 @@ from crowd_nodes.common.settings import setting
 from crowd_nodes.crowd.pipeline import CrowdPipeline, CrowdResult, CrowdSettings
 from crowd_nodes.msg import CrowdPoints
 from crowd_nodes.results.draw.crowd import CrowdPainter, draw_density
+from crowd_nodes.ros.base.image_input import ImageInput, ImageJob
 from crowd_nodes.ros.base.node import TRANSPORTS, ProcessingNode
 from crowd_nodes.ros.messages import conversions
 from crowd_nodes.ros.runtime.runner import run_node
@@ -31,10 +32,12 @@ class CrowdLocalizerSettings(CrowdSettings):
 class CrowdLocalizer(ProcessingNode[CrowdLocalizerSettings]):
     NAME = "crowd_localizer"
     SETTINGS = CrowdLocalizerSettings
+    ACK_TOPIC = "camera/ack"
     FIXED = ("transport",)
 
     def build(self) -> None:
         self._pipeline = CrowdPipeline(self.settings, sequence=True)
+        self._is_still = False
         self._painter = CrowdPainter()
 
     def connect(self) -> None:
@@ -42,19 +45,24 @@ class CrowdLocalizer(ProcessingNode[CrowdLocalizerSettings]):
         self._annotated = self.publisher(Image, "crowd/annotated")
         self._density = self.publisher(Image, "crowd/density_image")
         self._cloud = self.publisher(PointCloud2, "crowd/image_cloud")
-        self._images = self.subscribe_image("camera/image_raw", self.submit, self.settings.transport)
-        # Last, because a camera with a recording takes this topic as the sign that the node is ready.
+        self._images = ImageInput(self, "camera/image_raw", self.settings.transport)
         self._points = self.publisher(CrowdPoints, "crowd/points")
 
-    def process(self, job: Image | CompressedImage) -> None:
-        frame = conversions.to_frame(job, self._images.topic)
+    def process(self, job: ImageJob) -> None:
+        frame, header = self._images.frame(job), job.image.header
+        if frame.is_still != self._is_still:
+            self._is_still = frame.is_still
+            self._pipeline = CrowdPipeline(self.settings, sequence=not frame.is_still)
         result = self._pipeline.process(frame)
-        message = conversions.to_crowd_points(result.points, frame, job.header, result.fault)
+        message = conversions.to_crowd_points(result.points, frame, header, result.fault)
         message.velocity_x, message.velocity_y = (conversions.to_array("f", axis) for axis in result.velocity_px_s.T)
         self._points.publish(message)
         self.report_fault(result.fault and f"{self._images.topic}: {result.fault}")
         self.report("count", message.count)
-        self._publish_views(frame, result, job.header)
+        self._publish_views(frame, result, header)
+
+    def refuse(self, header: Header, cause: str) -> None:
+        self._points.publish(CrowdPoints(header=header, count=CrowdPoints.COUNT_UNKNOWN, fault=cause))
 
     def _publish_views(self, frame: Frame, result: CrowdResult, header: Header) -> None:
         if self.wanted(self._tracks):

@@ -53,6 +53,8 @@ class _Job:
 class CrowdMapper(ProcessingNode[CrowdMapperSettings]):
     NAME = "crowd_mapper"
     SETTINGS = CrowdMapperSettings
+    ACK_TOPIC = "camera/ack"
+    QUEUE = LOSSLESS_QUEUE
     FIXED = ("pose_topic", "fix_topic")
 
     def __init__(self, **options: Any) -> None:
@@ -85,7 +87,7 @@ class CrowdMapper(ProcessingNode[CrowdMapperSettings]):
         self.subscribe(CameraInfo, _INFO_TOPIC, self._feed.add_info, watch=False)
         self.subscribe(NavSatFix, self.settings.fix_topic, self._feed.add_fix, watch=False)
         either = [(PoseStamped, pose_topic), (Odometry, pose_topic)]
-        self._listen(either, self._on_pose, watch=bool(self.settings.pose_topic))
+        self.subscribe_any(either, self._on_pose, watch=False)
         self.subscribe(CrowdPoints, "crowd/points", self._on_points)
         self._ground = self.publisher(GroundPoints, "crowd/ground")
 
@@ -102,7 +104,6 @@ class CrowdMapper(ProcessingNode[CrowdMapperSettings]):
         self._release()
 
     def _on_points(self, message: CrowdPoints) -> None:
-        check_image_size(message.image_width, message.image_height, "crowd/points")
         observation = ground_messages.to_observation(message)
         self._waiting.append((time.monotonic() + self.settings.pose_wait_s, message, observation))
         self._release()
@@ -119,11 +120,15 @@ class CrowdMapper(ProcessingNode[CrowdMapperSettings]):
                     return
                 view = str(error)
             self._last_stamp_ns = observation.stamp_ns
-            self.submit(_Job(Header(stamp=message.header.stamp, frame_id=self._feed.frame_id), observation, view))
+            self.submit(
+                _Job(Header(stamp=message.header.stamp, frame_id=self._feed.frame_id), observation, view),
+                message.header,
+            )
             self._waiting.popleft()
 
     def _view(self, message: CrowdPoints) -> tuple[Camera, Pose, GeoOrigin | None]:
         feed, image_stamp_ns = self._feed, stamp_ns(message.header)
+        check_image_size(message.image_width, message.image_height, message.fault or "crowd/points")
         pose = origin = None
         if self._fixed and not (feed.has_poses or self.count_publishers(feed.pose_topic)):
             pose, origin = self._fixed.pose_at(0), self._fixed.origin

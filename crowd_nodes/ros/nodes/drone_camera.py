@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, NavSatFix, NavSatStatus
@@ -22,11 +21,12 @@ from crowd_nodes.crowd.mapping.placement import fitted_camera
 from crowd_nodes.crowd.mapping.recorded_view import RecordedView, RecordingSettings
 from crowd_nodes.media.bags import BagSource
 from crowd_nodes.media.bags.poses import BagPoses
+from crowd_nodes.media.bags.topics import beside
 from crowd_nodes.media.flight.recording import FlightSettings, open_flight
 from crowd_nodes.media.sources import open_source
-from crowd_nodes.msg import CrowdPoints, GroundPoints
+from crowd_nodes.msg import FrameDetails
 from crowd_nodes.ros.base import workspace
-from crowd_nodes.ros.base.backlog import Backlog
+from crowd_nodes.ros.base.image_input import DETAILS_NAME
 from crowd_nodes.ros.base.node import TRANSPORTS, ProcessingNode
 from crowd_nodes.ros.base.playback import Playback, PlaybackSettings
 from crowd_nodes.ros.messages import conversions
@@ -48,10 +48,6 @@ class DroneCamera(ProcessingNode[DroneCameraSettings]):
     SETTINGS = DroneCameraSettings
     FIXED = ("transport",)
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self._backlog, self._unsent = Backlog(), 0
-
     def build(self) -> None:
         settings = self.settings
         if not settings.source:
@@ -64,8 +60,7 @@ class DroneCamera(ProcessingNode[DroneCameraSettings]):
         self._source, self._flight, self._calibration = source, flight, calibration
         for note in flight.notes:
             self.get_logger().warning(note)
-        points, ground = (CrowdPoints, "crowd/points"), (GroundPoints, "crowd/ground")
-        self.playback = Playback(self, settings, [source], self._frames, _stamp_of, self._offer, points, [ground])
+        self.playback = Playback(self, settings, [source], self._frames, _stamp_of, self._publish, "camera/ack")
 
     def apply(self, settings: DroneCameraSettings) -> None:
         if self.is_configured and bool(settings.source) != bool(self.settings.source):
@@ -80,22 +75,13 @@ class DroneCamera(ProcessingNode[DroneCameraSettings]):
         self._raw = self.publisher(Image, "camera/image_raw") if transport != "compressed" else None
         self._jpeg = self.publisher(CompressedImage, "camera/image_raw/compressed") if transport != "raw" else None
         self._info = self.publisher(CameraInfo, "camera/camera_info")
+        self._details = self.publisher(FrameDetails, beside(self.resolve_topic_name("camera/image_raw"), DETAILS_NAME))
         self._pose = self.publisher(PoseStamped, "camera/pose")
         self._fix = self.publisher(NavSatFix, "camera/fix")
         self._transforms = workspace.TransformSender(self)
-        if self._raw:
-            self.subscribe(CrowdPoints, "crowd/points", self._on_points, watch=False)
-
-    @property
-    def dropped(self) -> int:
-        return self._unsent
-
-    def _on_points(self, message: CrowdPoints) -> None:
-        self._backlog.note_answer(conversions.stamp_ns(message.header), time.monotonic())
 
     def _frames(self) -> Iterator[Frame]:
         """One pass."""
-        self._held: tuple[Frame, int] | None = None
         self._start_ns: int | None = None
         self._bag_poses: BagPoses | None = None
         self._origin = self._flight.origin
@@ -105,8 +91,6 @@ class DroneCamera(ProcessingNode[DroneCameraSettings]):
             except InputError as error:
                 self.report_warning(str(error))
         yield from self._source
-        if self._held:
-            self._publish(*self._held)
 
     def _read_bag(self, bag: BagSource) -> None:
         """What the settings leave open, a bag may hold."""
@@ -121,30 +105,13 @@ class DroneCamera(ProcessingNode[DroneCameraSettings]):
             self._bag_poses = poses
             self._origin = self.settings.origin or RecordedView(RecordingSettings(), bag.name, bag, None).origin
 
-    def _offer(self, frame: Frame, stamp_ns: int) -> None:
-        """A raw frame that is sent only to be dropped takes a tenth of the network's time from the same cores."""
-        self._unsent += self._held is not None
-        self._held = None
-        if self._backlog.is_too_early(time.monotonic()) and not self._is_every_frame_wanted():
-            self._held = frame, stamp_ns
-        else:
-            self._publish(frame, stamp_ns)
-
-    def _is_every_frame_wanted(self) -> bool:
-        """JPEG may cross a radio link, whose delays would leave the localizer idle."""
-        if (
-            self.common.lossless
-            or (self.playback and self.playback.in_step)
-            or (self._jpeg and self.wanted(self._jpeg))
-        ):
-            return True
-        return not self.diagnostics.all_readers_drop(publisher.topic_name for publisher in self.outputs)
-
     def _publish(self, frame: Frame, stamp_ns: int) -> None:
-        self._backlog.note_sent(stamp_ns, time.monotonic())
         self._start_ns = frame.stamp_ns if self._start_ns is None else self._start_ns
         elapsed_ns = frame.stamp_ns - self._start_ns
         header = conversions.make_header(stamp_ns, f"{self.get_namespace()}/{self.settings.frame_id}".lstrip("/"))
+        if frame.restarts:
+            self._sequence = time.time_ns()
+        self._details.publish(FrameDetails(header=header, is_still=frame.is_still, sequence=self._sequence))
         # The pose and the lens go first, so that the mapper has them when the image's points arrive.
         self._publish_pose(frame, elapsed_ns, header)
         camera = self._camera(frame, elapsed_ns)

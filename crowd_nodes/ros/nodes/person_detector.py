@@ -32,6 +32,7 @@ class PersonDetectorSettings(DetectorSettings, PairingSettings):
 class PersonDetector(ProcessingNode[PersonDetectorSettings]):
     NAME = "person_detector"
     SETTINGS = PersonDetectorSettings
+    ACK_TOPIC = "stereo/ack"
     FIXED = ("method", "max_skew")
 
     def build(self) -> None:
@@ -40,11 +41,15 @@ class PersonDetector(ProcessingNode[PersonDetectorSettings]):
 
     def connect(self) -> None:
         if self.settings.method == "paper":
-            listener = PairListener(self, RECTIFIED_TOPICS, lambda *pair: self.submit(pair), self.settings.max_skew)
+            listener = PairListener(
+                self, RECTIFIED_TOPICS, lambda *pair: self.submit(pair, pair[0].header), self.settings.max_skew
+            )
             self._left, self._right = listener.left, listener.right
             self._right_detections = self.publisher(LabeledBoxes, "people/detections_right")
         else:
-            self._left = self.subscribe_image(RECTIFIED_TOPICS[0], lambda image: self.submit((image, None)))
+            self._left = self.subscribe_image(
+                RECTIFIED_TOPICS[0], lambda image: self.submit((image, None), image.header)
+            )
         self._detections = self.publisher(LabeledBoxes, "people/detections")
 
     def process(self, job: tuple[Any, Any]) -> None:
@@ -57,6 +62,11 @@ class PersonDetector(ProcessingNode[PersonDetectorSettings]):
         self._detections.publish(to_labeled_boxes(found.boxes, left.header, found.fault))
         self.report_fault(found.fault and f"{self._left.topic}: {found.fault}")
         self.report("boxes", len(found.boxes))
+
+    def refuse(self, header: Header, cause: str) -> None:
+        if self.settings.method == "paper":
+            self._right_detections.publish(LabeledBoxes(header=header, fault=cause))
+        self._detections.publish(LabeledBoxes(header=header, fault=cause))
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ from crowd_nodes.calibration.infos import CameraInfos
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import setting
 from crowd_nodes.media.bags.topics import beside, is_rectified
-from crowd_nodes.msg import LabeledBoxes, PairDetails
+from crowd_nodes.msg import PairDetails
 from crowd_nodes.ros.base.info_listener import InfoListener
 from crowd_nodes.ros.base.node import LOSSLESS_QUEUE, TRANSPORTS, ProcessingNode
 from crowd_nodes.ros.base.pair_listener import DETAILS_TOPIC, INFO_TOPICS, RECTIFIED_TOPICS, PairListener
@@ -81,8 +81,7 @@ class StereoCapture(ProcessingNode[StereoCaptureSettings]):
                 items=lambda: source,
                 stamp_of=lambda frame: frame.stamp_ns,
                 publish=self._publish,
-                result=(LabeledBoxes, "people/verified"),
-                stages=["people/detections"],
+                ack_topic="stereo/ack",
             )
             return
         if settings.left_topic == settings.right_topic and not files:
@@ -141,7 +140,8 @@ class StereoCapture(ProcessingNode[StereoCaptureSettings]):
         missing = "" if self.settings.calibration_files else self._camera_infos.missing
         self.report_fault(missing if self._held else "", "calibration")
         while self._held and not missing:
-            self.submit((self._held.popleft(), self._camera_infos.newest))
+            parts = self._held.popleft()
+            self.submit((parts, self._camera_infos.newest), parts["images"][0].header)
 
     def _publish(self, raw: StereoFrame, stamp_ns: int, given_frame_id: str = "") -> None:
         rectifier = self._rectifiers.for_frame(raw)

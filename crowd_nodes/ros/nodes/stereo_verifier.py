@@ -46,6 +46,7 @@ class StereoVerifierSettings(JudgeSettings, PairingSettings):
 class StereoVerifier(ProcessingNode[StereoVerifierSettings]):
     NAME = "stereo_verifier"
     SETTINGS = StereoVerifierSettings
+    ACK_TOPIC = "stereo/ack"
     FIXED = ("method", "max_skew", "odom_topic")
 
     def build(self) -> None:
@@ -66,7 +67,6 @@ class StereoVerifier(ProcessingNode[StereoVerifierSettings]):
             self.subscribe(LabeledBoxes, "people/detections_right", functools.partial(self._collect, "right boxes"))
         if self.settings.odom_topic:
             self.subscribe(Odometry, self.settings.odom_topic, self._on_odometry, watch=False)
-        # Last, because stereo_capture takes this topic as the sign that the graph is ready for a recording.
         self._verified = self.publisher(LabeledBoxes, "people/verified")
 
     def process(self, job: tuple[dict[str, Any], Pose | None]) -> None:
@@ -89,6 +89,9 @@ class StereoVerifier(ProcessingNode[StereoVerifierSettings]):
         for name, count in verdict_counts(verification.boxes).items():
             self.report(name, count)
         self._publish_views(frame, verification, rig, left.header)
+
+    def refuse(self, header: Header, cause: str) -> None:
+        self._verified.publish(LabeledBoxes(header=header, fault=cause))
 
     def _rig(self, parts: dict[str, Any]) -> RectifiedRig:
         stamped = [parts[name] for name in _INFO_PARTS if name in parts]
@@ -122,7 +125,7 @@ class StereoVerifier(ProcessingNode[StereoVerifierSettings]):
             needed += ["details", *_INFO_PARTS]
         stamp_ns = conversions.stamp_ns(header)
         if parts := self._join.add(stamp_ns, name, part, needed, size_bytes):
-            self.submit((parts, self._odometry.at(stamp_ns)))
+            self.submit((parts, self._odometry.at(stamp_ns)), header)
         lost = [name for name in needed if name not in self._join.overflowed] if self._join.overflowed else []
         self.report_fault(
             f"nothing is verified: no {' or '.join(lost)} came in time under the same stamp" if lost else "", "join"

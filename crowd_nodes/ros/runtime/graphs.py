@@ -1,4 +1,4 @@
-"""The two graphs, as `run`, `demo` and `soak` start them. A test holds the launch files against this."""
+"""The two graphs, as `run`, `demo` and `soak` start them. A test compares the launch files with this."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from sensor_msgs.msg import CameraInfo, Image, NavSatFix
 from crowd_nodes.common.boxes import Verdict
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import Rule
-from crowd_nodes.msg import CrowdPoints, GroundPoints, LabeledBoxes, PairDetails, ZoneStates
+from crowd_nodes.msg import CrowdPoints, FrameDetails, GroundPoints, LabeledBoxes, PairDetails, ZoneStates
 from crowd_nodes.ros.base import parameters
 from crowd_nodes.ros.runtime import dds
 from crowd_nodes.ros.runtime.runner import Graph, NodeClass
@@ -37,29 +37,17 @@ class GraphPlan:
 
     def graph(self, values: Mapping[str, Any], config: Path | None = None, namespace: str = "") -> Graph:
         """Not yet entered nor active. A value goes to every node that has its name, or to one as `node.name`."""
-        config = config or dds.config_path(f"{self.name}.yaml")
-        in_file = parameters.read_parameter_file(config)
+        known = {node.NAME: node.rules() for node in self.nodes} | {parameters.ANY_NODE: self.rules()}
         given: dict[str, dict[str, Any]] = {}
         for full_name, value in values.items():
             node, _, name = full_name.rpartition(".")
-            given.setdefault(node or parameters.ANY_NODE, {})[name] = value
-        self._check_names(in_file, f"{config}: ")
-        self._check_names(given, "")
-        camera = self.nodes[0]
-        sections = (layer.get(key, {}) for layer in (in_file, given) for key in (parameters.ANY_NODE, camera.NAME))
-        # With no source, a camera driver stands in for drone_camera; stereo_capture listens by itself.
-        is_idle = "source" in camera.rules() and not any(section.get("source") for section in sections)
-        return Graph(self.nodes[is_idle:], config, given, namespace, autostart=False)
-
-    def _check_names(self, sections: Mapping[str, Mapping[str, Any]], where: str) -> None:
-        known = {node.NAME: node.rules() for node in self.nodes} | {parameters.ANY_NODE: self.rules()}
-        for node, values in sections.items():
-            if node in known:
-                for name in values.keys() - {"use_sim_time", *known[node]}:
-                    raise InputError(where + parameters.no_such_parameter(name, known[node]))
-            # A robot's one parameter file may hold other packages' nodes too.
-            elif not where or parameters.nearest_name(node, known):
-                raise InputError(f"{where}the {self.name} graph has no node {node}")
+            node = node or parameters.ANY_NODE
+            if node not in known:
+                raise InputError(f"the {self.name} graph has no node {node}")
+            if name not in (*known[node], "use_sim_time"):
+                raise InputError(parameters.no_such_parameter(name, known[node]))
+            given.setdefault(node, {})[name] = value
+        return Graph(self.nodes, config or dds.config_path(f"{self.name}.yaml"), given, namespace, autostart=False)
 
 
 def _describe_crowd(message: CrowdPoints) -> str:
@@ -81,6 +69,7 @@ def _uav() -> GraphPlan:
     recorded = {
         "camera/image_raw": Image,
         "camera/camera_info": CameraInfo,
+        "camera/frame_details": FrameDetails,
         "camera/pose": PoseStamped,
         "camera/fix": NavSatFix,
         "crowd/points": CrowdPoints,

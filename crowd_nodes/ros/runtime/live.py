@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.parameter import Parameter
 from sensor_msgs.msg import CompressedImage
 
 from crowd_nodes.ros.base import diagnostics
@@ -32,7 +31,6 @@ def run_graph(
         graph.add(monitor)
         if record:
             graph.add(Recorder(record, _recorded_topics(plan, graph), namespace=namespace or None))
-        _treat_stills_as_unrelated(graph)
         graph.activate()
         try:
             graph.wait()
@@ -45,19 +43,11 @@ def _recorded_topics(plan: GraphPlan, graph: Graph) -> dict[str, type]:
     topics = plan.recorded | {diagnostics.TOPIC: DiagnosticArray}
     if localizer := graph.nodes.get("crowd_localizer"):
         transport = localizer.settings.transport
-        if transport == "compressed" or (transport == "auto" and "drone_camera" not in graph.nodes):
+        if transport == "compressed" or (transport == "auto" and not graph.nodes["drone_camera"].playback):
             topics["camera/image_raw/compressed"] = CompressedImage
         if transport == "compressed":
             del topics["camera/image_raw"]
     return topics
-
-
-def _treat_stills_as_unrelated(graph: Graph) -> None:
-    """Images on a topic do not say whether they are a sequence; here the source is at hand."""
-    if any(node.playback and not node.playback.is_sequence for node in graph.nodes.values()):
-        for node in graph.nodes.values():
-            if node.has_parameter("track"):
-                node.set_parameters([Parameter("track", value=False)])
 
 
 def parameter_lines(plan: GraphPlan) -> Iterator[str]:

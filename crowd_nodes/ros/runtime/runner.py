@@ -19,6 +19,7 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.validate_namespace import validate_namespace
 
 from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.settings import Rule
 from crowd_nodes.ros.base import parameters
 from crowd_nodes.ros.base.node import ProcessingNode
 from crowd_nodes.ros.runtime import dds
@@ -27,6 +28,7 @@ from crowd_nodes.ros.runtime.allocator import keep_freed_memory
 NodeClass = type[ProcessingNode[Any]]
 Values = Mapping[str, Mapping[str, Any]]
 
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _POLL_S = 0.05
 # Longer than a message takes from one node's worker to the next one's.
 _DRAINED_S = 0.6
@@ -40,7 +42,7 @@ def start_ros(arguments: Sequence[str] = ()) -> None:
     try:
         rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
-        raise InputError(f"ROS cannot start: {str(error).partition(', at ')[0]}") from None
+        raise InputError(f"ROS cannot start: {parameters.rcl_cause(error)}") from None
 
 
 class Graph:
@@ -67,7 +69,7 @@ class Graph:
             ) from error
         self.nodes: dict[str, Any] = {}
         self._classes, self._namespace, self._arguments, self._autostart = classes, namespace, arguments, autostart
-        self._layers = [parameters.read_parameter_file(parameter_file) if parameter_file else {}, overrides or {}]
+        self._file, self._overrides = parameter_file, overrides or {}
         self._spinners: list[_Spinner] = []
         self._cleanup = contextlib.ExitStack()
 
@@ -114,17 +116,24 @@ class Graph:
                 since_s = time.monotonic()
 
     def _make(self, node_class: NodeClass) -> None:
-        rules, values = node_class.rules(), {}
-        for layer in self._layers:
-            shared = layer.get(parameters.ANY_NODE, {})
-            values.update({name: value for name, value in shared.items() if name in rules or name == "use_sim_time"})
-            values.update(layer.get(node_class.NAME, {}))
-        overrides = [
-            Parameter(name, value=parameters.typed(name, rules[name], value) if name in rules else value)
-            for name, value in values.items()
-            if value is not None
-        ]
-        node = node_class(namespace=self._namespace or None, parameter_overrides=overrides)
+        rules, shared = node_class.rules(), self._overrides.get(parameters.ANY_NODE, {})
+        values = {name: value for name, value in shared.items() if name in rules or name == "use_sim_time"}
+        values |= self._overrides.get(node_class.NAME, {})
+        if "use_sim_time" in values:
+            values["use_sim_time"] = parameters.typed("use_sim_time", Rule(False, ""), values["use_sim_time"])
+        overrides = [Parameter(name, value=value) for name, value in values.items() if value is not None]
+        if self._file:
+            parameters.check_file(self._file, node_class.NAME, "/" + self._namespace.strip("/"))
+        try:
+            node = node_class(
+                namespace=self._namespace or None,
+                cli_args=["--ros-args", "--params-file", str(self._file)] if self._file else None,
+                parameter_overrides=overrides,
+                graph_parameters={name for each in self._classes for name in each.rules() if len(self._classes) > 1},
+            )
+        except RuntimeError as error:
+            cause = parameters.rcl_cause(error).rpartition("Error: ")[2]
+            raise InputError(f"{self._file or node_class.NAME}: ROS cannot read the parameters: {cause}") from None
         try:
             if node.common.autostart:
                 node.configure()
@@ -173,11 +182,11 @@ def run_node(node_class: NodeClass) -> None:
 
     def interrupt(*_: object) -> None:
         # A terminal and the launch system both pass Ctrl-C on; the second must not break off the clean-up.
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in _SIGNALS:
             signal.signal(number, signal.SIG_IGN)
         raise KeyboardInterrupt
 
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in _SIGNALS:
         signal.signal(number, interrupt)
     try:
         with Graph([node_class], arguments=sys.argv) as graph:

@@ -1,11 +1,9 @@
 import math
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.ros.base.parameters import merge_launch_arguments, read_parameter_file, typed
+from crowd_nodes.ros.base.parameters import merge_launch_arguments, typed
 from crowd_nodes.ros.nodes.crowd_localizer import CrowdLocalizer
 from crowd_nodes.ros.nodes.drone_camera import DroneCamera
 from crowd_nodes.ros.runtime.runner import Graph
@@ -19,8 +17,7 @@ CLEAN = "/**/crowd_localizer:\n  ros__parameters:\n    threshold: 0.25\n    trac
     [
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n\r\n"),
-        CLEAN.upper(),
-        CLEAN.replace("/**/", "").replace("0.25", "25e-2").replace("false", "'False'"),
+        CLEAN.replace("0.25", "25e-2").replace("false", "'False'"),
         CLEAN.replace("/**/crowd_localizer", "/**"),
     ],
 )
@@ -31,16 +28,35 @@ def test_a_parameter_file_as_people_save_it(tmp_path, dot_model, text):
     assert (settings.threshold, settings.track, settings.engine) == (0.25, False, "cpu")
 
 
-@given(
-    st.text(":-[]{}#\n\t aros_pametr*/1", max_size=40) | st.just("a:\n  ros__parameters: [1]") | st.just("&a {b: *a}")
+def test_each_namespace_takes_its_own_section(tmp_path):
+    sections = {"north": 30, "south": 60}
+    text = "".join(f"/{name}/drone_camera:\n  ros__parameters:\n    altitude: {at}\n" for name, at in sections.items())
+    (tmp_path / "fleet.yaml").write_text(text)
+    for name, altitude in sections.items():
+        with Graph([DroneCamera], tmp_path / "fleet.yaml", namespace=name) as graph:
+            assert graph.nodes["drone_camera"].settings.altitude == altitude
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (CLEAN.replace("localizer", "localiser"), "did you mean crowd_localizer?"),
+        (CLEAN.upper(), "did you mean crowd_localizer?"),
+        (CLEAN.replace("/**/", ""), "write /\\*\\*/crowd_localizer"),
+        (CLEAN.replace("  ros__parameters:\n", ""), "before ros__parameters at line 2"),
+        (CLEAN + "    source: rtsp://pilot:s3cret@host: 1", "near line 6"),
+    ],
 )
-def test_any_text_is_read_or_refused_by_name(tmp_path_factory, text):
-    path = tmp_path_factory.getbasetemp() / "any.yaml"
-    path.write_text(text)
-    try:
-        assert all(isinstance(values, dict) for values in read_parameter_file(path).values())
-    except InputError as error:
-        assert str(error).startswith(str(path))
+def test_a_file_that_would_not_take_effect_is_refused(tmp_path, text, cause):
+    (tmp_path / "uav.yaml").write_text(text)
+    with pytest.raises(InputError, match=f"uav.yaml: .*{cause}") as error:
+        Graph([CrowdLocalizer], tmp_path / "uav.yaml", namespace=fresh_namespace()).__enter__()
+    assert "s3cret" not in str(error.value)
+
+
+def test_a_launch_file_cannot_name_a_missing_parameter_file():
+    with pytest.raises(FileNotFoundError, match="nowhere"):
+        Graph([DroneCamera], overrides={"drone_camera": {"launch.config": "nowhere.yaml"}}).__enter__()
 
 
 def test_values_take_their_settings_type():

@@ -91,7 +91,7 @@ def test_bad_frames_are_refused_with_their_cause_and_the_node_lives(camera):
         )
         assert status.level == ERROR
         assert "camera/image_raw" in status.message
-    assert not camera.results
+    assert {(each.count, each.fault[:7]) for each in camera.results} == {(-1, "refused")}
     assert camera.ask(dot_scene()).count == 3
     camera.probe.status("crowd_localizer", lambda each: each.level == OK)
 
@@ -100,7 +100,7 @@ def test_an_empty_scene_counts_zero_and_a_blind_one_does_not(camera):
     empty = camera.ask(dot_scene(dots=()))
     assert (empty.count, empty.fault, len(empty.x)) == (0, "", 0)
     blind = camera.ask(np.zeros((120, 160, 3), np.uint8))
-    assert (blind.count, blind.fault) == (-1, "the picture is black")
+    assert (blind.count, "black" in blind.fault) == (-1, True)
     assert camera.probe.status("crowd_localizer", lambda each: "black" in each.message).level == ERROR
 
 

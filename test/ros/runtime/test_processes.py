@@ -59,7 +59,7 @@ def segments_of(process):
     return [Path(name.removesuffix("_el")) for name in names if re.fullmatch(r"/dev/shm/fast\w+_\w{16}_el", name)]
 
 
-def test_each_node_is_missed_when_killed_and_results_flow_when_it_is_back(tmp_path, dot_model):
+def test_each_node_is_missed_downstream_when_killed_and_results_flow_when_it_is_back(tmp_path, dot_model):
     """Both graphs at once, as most of the time goes in waiting for silences."""
     video = write_video(tmp_path / "dots.mp4", [dot_scene(seed=seed) for seed in range(10)])
     yard = write_yard(tmp_path / "yard")
@@ -93,8 +93,7 @@ def test_each_node_is_missed_when_killed_and_results_flow_when_it_is_back(tmp_pa
             segments += [segment for name in victims for segment in segments_of(nodes[name])]
             for name in victims:
                 nodes[name].kill()
-            for graph, name in zip((uav, ground), victims, strict=True):
-                probe.statuses_of(graph.keys() - {name}, f"{name} has gone silent")
+            probe.statuses_of({"crowd_mapper", "stereo_verifier"} - set(victims), "nothing on")
             nodes |= {name: start(name) for name in victims}
         flows()
         assert len(segments) >= 6 and not any(segment.exists() for segment in segments)

@@ -1,0 +1,77 @@
+"""The one thing that flows back to a camera: which nodes are ready, and which frame each is done with."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any
+
+from std_msgs.msg import Header
+
+from crowd_nodes.msg import FrameAck
+from crowd_nodes.ros.base.subscriptions import full_name, qos
+from crowd_nodes.ros.messages.conversions import stamp_ns
+
+_QOS = qos(20, latched=True)
+
+
+class Acknowledger:
+    """A processing node's end. It exists from the node's start, so a camera also waits while a model loads."""
+
+    def __init__(self, node: Any, topic: str) -> None:
+        self._name = node.full_name
+        self._publisher = node.create_publisher(FrameAck, topic, _QOS)
+        self._is_ready = False
+
+    def set_ready(self, is_ready: bool) -> None:
+        if is_ready != self._is_ready:
+            self._is_ready = is_ready
+            self._publisher.publish(
+                FrameAck(node=self._name, status=FrameAck.READY if is_ready else FrameAck.NOT_READY)
+            )
+
+    def acknowledge(self, header: Header, refused: bool) -> None:
+        status = FrameAck.REFUSED if refused else FrameAck.PROCESSED
+        self._publisher.publish(FrameAck(header=header, node=self._name, status=status))
+
+
+class Acknowledgements:
+    """A camera's end. Whoever publishes on the topic is waited for; the camera does not know what they do."""
+
+    def __init__(self, node: Any, topic: str) -> None:
+        self._node, self._topic = node, node.resolve_topic_name(topic)
+        self._changed = threading.Condition()
+        self._ready: set[str] = set()
+        self._done: set[str] = set()
+        self._stamp_ns: int | None = None
+        self._subscription = node.create_subscription(FrameAck, topic, self._receive, _QOS)
+
+    def all_ready(self) -> bool:
+        with self._changed:
+            return self._senders() <= self._ready
+
+    def expect(self, frame_stamp_ns: int) -> None:
+        """Call before the frame is published."""
+        with self._changed:
+            self._stamp_ns, self._done = frame_stamp_ns, set()
+
+    def wait(self, timeout_s: float) -> bool:
+        """Whether every node that is ready is done with the expected frame."""
+        with self._changed:
+            return self._changed.wait_for(lambda: self._senders() & self._ready <= self._done, timeout_s)
+
+    def close(self) -> None:
+        self._node.destroy_subscription(self._subscription)
+
+    def _senders(self) -> set[str]:
+        publishers = self._node.get_publishers_info_by_topic(self._topic)
+        return {full_name(each.node_namespace, each.node_name) for each in publishers}
+
+    def _receive(self, message: FrameAck) -> None:
+        with self._changed:
+            if message.status == FrameAck.NOT_READY:
+                self._ready.discard(message.node)
+            else:
+                self._ready.add(message.node)
+            if message.status >= FrameAck.PROCESSED and stamp_ns(message.header) == self._stamp_ns:
+                self._done.add(message.node)
+            self._changed.notify()

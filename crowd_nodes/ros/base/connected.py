@@ -1,0 +1,105 @@
+"""A node's topics, and its reports on /diagnostics."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rclpy.clock import Clock, ClockType
+from sensor_msgs.msg import CompressedImage, Image
+
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.ros.base import diagnostics
+from crowd_nodes.ros.base.configured import ConfiguredNode, OwnSettings
+from crowd_nodes.ros.base.subscriptions import Input, qos
+
+TRANSPORTS = ("auto", "raw", "compressed")
+LOSSLESS_QUEUE = 100
+_IMAGE_QUEUE = 2
+
+
+class ConnectedNode(ConfiguredNode[OwnSettings]):
+    """Makes publishers, subscriptions and timers that last until `disconnect`."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.diagnostics = diagnostics.Diagnostics(self)
+        self.outputs: list[Any] = []
+        self.inputs: list[Input] = []
+        self.watched: list[Input] = []
+        self.refused = 0
+        self._periodic: list[Any] = []
+        # Simulated time stops with its bag, which is when a silent input must be reported.
+        self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+
+    def publisher(self, kind: type, topic: str, latched: bool = False) -> Any:
+        """Reliable, which serves reliable and best-effort subscribers alike."""
+        depth = 1 if latched else self._depth(kind)
+        self.outputs.append(self.create_lifecycle_publisher(kind, topic, qos(depth, latched=latched)))
+        return self.outputs[-1]
+
+    def subscribe(self, kind: type, topic: str, callback: Callable[[Any], None], watch: bool = True) -> Input:
+        """`watch` is for a topic that the node cannot work without. It is reported when it falls silent."""
+        return self.subscribe_any([(kind, topic)], callback, watch)
+
+    def subscribe_image(self, topic: str, callback: Callable[[Any], None], transport: str = "auto") -> Input:
+        """`auto` takes the raw topic if it is published, and otherwise its /compressed one."""
+        raw, compressed = (Image, topic), (CompressedImage, f"{self.resolve_topic_name(topic)}/compressed")
+        choices = {"auto": [raw, compressed], "raw": [raw], "compressed": [compressed]}
+        return self.subscribe_any(choices[transport], callback, watch=True)
+
+    def subscribe_any(self, choices: Sequence[tuple[type, str]], callback: Callable[[Any], None], watch: bool) -> Input:
+        """The first of these (type, topic) that has a publisher."""
+
+        def receive(message: Any) -> None:
+            self.guarded(lambda: callback(message), key=f"message on {choices[0][1]}")
+
+        self.inputs.append(Input(self, choices, receive, self._depth(choices[0][0])))
+        self.watched += self.inputs[-1:] if watch else []
+        return self.inputs[-1]
+
+    def every(self, period_s: float, callback: Callable[[], None]) -> None:
+        """Call this in the node's executor."""
+        self._periodic.append(self.create_timer(period_s, callback, clock=self.steady_clock))
+
+    def disconnect(self) -> None:
+        for each in self.inputs:
+            each.close()
+        for publisher in self.outputs:
+            self.destroy_lifecycle_publisher(publisher)
+        for timer in self._periodic:
+            self.destroy_timer(timer)
+        self.inputs, self.watched, self.outputs, self._periodic = [], [], [], []
+
+    @staticmethod
+    def wanted(*publishers: Any) -> bool:
+        """Whether anybody subscribes, and so whether a picture or a cloud is worth making."""
+        return any(publisher.get_subscription_count() for publisher in publishers)
+
+    def report_fault(self, text: str, key: str = "fault") -> None:
+        """Why the results cannot be trusted; an empty text clears it."""
+        self.diagnostics.condition(key, diagnostics.ERROR, text)
+
+    def report_warning(self, text: str, key: str = "warning") -> None:
+        self.diagnostics.condition(key, diagnostics.WARN, text)
+
+    def report(self, key: str, value: object) -> None:
+        self.diagnostics.value(key, value)
+
+    def guarded(self, action: Callable[[], None], key: str) -> str:
+        """No one message may end the node. Gives why the action failed, or ""."""
+        refusal = ""
+        try:
+            action()
+        except InputError as error:
+            refusal = self.safe_text(f"refused: {error}")
+        except Exception as error:
+            refusal = self.safe_text(f"refused after an internal error: {error!r}")
+            self.get_logger().error(self.safe_text(traceback.format_exc()), throttle_duration_sec=10)
+        self.refused += bool(refusal)
+        self.report_fault(refusal, key)
+        return refusal
+
+    def _depth(self, kind: type) -> int:
+        return _IMAGE_QUEUE if kind in (Image, CompressedImage) and not self.common.lossless else LOSSLESS_QUEUE

@@ -1,0 +1,55 @@
+"""A camera's image topic as a source of frames."""
+
+from __future__ import annotations
+
+import dataclasses
+import time
+from typing import Any, NamedTuple
+
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.frame import Frame
+from crowd_nodes.common.timeline import Timeline
+from crowd_nodes.media.bags.topics import beside
+from crowd_nodes.msg import FrameDetails
+from crowd_nodes.ros.base.companion import Companion
+from crowd_nodes.ros.base.node import ProcessingNode
+from crowd_nodes.ros.messages.conversions import to_frame
+
+DETAILS_NAME = "frame_details"
+
+
+class ImageJob(NamedTuple):
+    image: Any
+    details: FrameDetails
+    arrival_ns: int
+    conflict: str
+
+
+class ImageInput:
+    """Submits an `ImageJob` for each image. Decoding is left to `frame`, so a job that is dropped costs little."""
+
+    def __init__(self, node: ProcessingNode[Any], topic: str, transport: str) -> None:
+        self._node = node
+        self._timeline = Timeline()
+        self._sequence = 0
+        self._details = Companion(
+            node, FrameDetails, beside(node.resolve_topic_name(topic), DETAILS_NAME), self._submit
+        )
+        self._images = node.subscribe_image(topic, lambda image: self._details.add(image, self._images), transport)
+
+    @property
+    def topic(self) -> str:
+        return self._images.topic
+
+    def frame(self, job: ImageJob) -> Frame:
+        """Call it for each job in turn. An InputError refuses the image."""
+        if job.conflict:
+            raise InputError(f"{self.topic}: {job.conflict}")
+        frame = dataclasses.replace(to_frame(job.image, self.topic), is_still=job.details.is_still)
+        frame = self._timeline.place(frame, job.arrival_ns)
+        previous, self._sequence = self._sequence, job.details.sequence
+        return frame if previous == self._sequence else dataclasses.replace(frame, restarts=True)
+
+    def _submit(self, image: Any, details: FrameDetails | None) -> None:
+        job = ImageJob(image, details or FrameDetails(), time.monotonic_ns(), self._images.conflict)
+        self._node.submit(job, image.header)
