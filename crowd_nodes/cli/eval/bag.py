@@ -47,7 +47,7 @@ def command(
     footage = Footage.open(bag, graph.lower(), right)
     truths = read_truth(footage, labels)
     folder = (
-        output_folder(out, overwrite, SCORES, [bag, labels, values, config, [truth.sample for truth in truths]])
+        output_folder(out, overwrite, SCORES, [bag, labels, values, config, [truth.sample for truth in truths.values()]])
         if out
         else None
     )

@@ -67,7 +67,7 @@ def score_footage(labels: Path, address: str, settings: CrowdSettings, fps: floa
         results, truth = [], []
         for number, frame in _numbered(source, len(labelled), "Tracking"):
             result = pipeline.process(frame)
-            results.append(Tracked(result.points, result.velocity_px_s, result.tracks))
+            results.append(Tracked(result.points, result.velocity_px_s, result.tracks, result.link))
             truth.append(labelled[number])
         if not results:
             raise InputError(f"{source.name}: none of its frames is labelled in {labels}")

@@ -42,7 +42,7 @@ def _coco(path: Path, document: dict[str, Any]) -> list[Marked]:
 
 
 def _coco_box(label: dict[str, Any]) -> Box:
-    joints = label.get("keypoints") or ()
+    joints = label.get("keypoints") or []
     if len(joints) == 3:  # a head point
         return point(float(joints[0]), float(joints[1]))
     if label.get("bbox"):
@@ -53,7 +53,8 @@ def _coco_box(label: dict[str, Any]) -> Box:
 
 
 def _labelme(path: Path, document: dict[str, Any]) -> list[Marked]:
-    marks, parts = [], defaultdict(list)
+    marks: list[Mark] = []
+    parts: dict[tuple[str, object], list[list[float]]] = defaultdict(list)
     for shape in document["shapes"]:
         name, kind = str(shape["label"]).strip(), shape.get("shape_type") or "polygon"
         if kind in ("point", "points"):
