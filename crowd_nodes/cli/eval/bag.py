@@ -46,11 +46,8 @@ def command(
         raise InputError(f"{next(iter(values), '--config')} has no effect on the results that a bag already holds")
     footage = Footage.open(bag, graph.lower(), right)
     truths = read_truth(footage, labels)
-    folder = (
-        output_folder(out, overwrite, SCORES, [bag, labels, values, config, [truth.sample for truth in truths.values()]])
-        if out
-        else None
-    )
+    inputs = [bag, labels, values, config, [truth.sample for truth in truths.values()]]
+    folder = output_folder(out, overwrite, SCORES, inputs) if out else None
     if recorded or results:
         outputs, pictures, about = recorded_outputs(footage, results), pictures_of(footage), "its own results"
     else:
