@@ -10,7 +10,7 @@ import typer
 
 from crowd_nodes.cli.options import with_settings
 from crowd_nodes.crowd.mapping.mapper import MapperSettings
-from crowd_nodes.crowd.mapping.recorded_view import RecordedView, RecordingSettings
+from crowd_nodes.crowd.mapping.recorded_view import RecordingSettings
 from crowd_nodes.crowd.pipeline import CrowdSettings
 
 
@@ -27,20 +27,19 @@ def command(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the results in that folder.")] = False,
 ) -> None:
     """Put a point on every person; count, track and map them."""
-    from crowd_nodes.calibration.files import read_camera
+    from crowd_nodes.crowd.recording import CountSettings
     from crowd_nodes.media.sources import open_source
     from crowd_nodes.results.count.output import CountRun
     from crowd_nodes.results.folders import COUNT, output_folder
 
+    settings = CountSettings(crowd, recording, mapping, calib)
     with open_source(source, math.nan if fps is None else fps) as frames:
-        view = RecordedView(recording, source, frames, read_camera(calib) if calib else None)
-        run = CountRun(frames, view, crowd, mapping)
-        folder = output_folder(out, overwrite, COUNT, [source, calib, crowd, recording, mapping])
-        _note(view.notes)
+        run = CountRun(settings, source, frames)
+        folder = output_folder(out, overwrite, COUNT, [source, settings])
+        _note(run.notes)
         run.write(folder, annotate)
     _note(run.losses)
-    most = run.report.most_people
-    typer.echo(f"Frames: {run.report.frames}. Most people in one: {most if most >= 0 else 'unknown'}.")
+    typer.echo("\n".join(run.summary.lines))
     typer.echo(f"Open {out / 'report.html'}")
 
 

@@ -48,7 +48,11 @@ def test_a_flight_from_its_video_and_the_telemetry_beside_it(tmp_path, count, vi
 
     out = tmp_path / "out"
     assert (out / "points.csv").read_text().startswith("frame,name,stamp,x,y,score,track_id,east,north,lat,lon,")
-    assert (out / "counts.csv").read_text().startswith("frame,name,stamp,count,")
+    assert (out / "counts.csv").read_text().startswith("frame,name,stamp,count,fault,low,high,seen\n")
+    assert all(
+        low <= 6 <= high and seen == 1
+        for low, high, seen in columns(read_rows(out / "counts.csv"), "low", "high", "seen")
+    )
     assert [row["count"] for row in read_rows(out / "counts.csv")] == ["6"] * 30
     points = read_rows(out / "points.csv")
     assert len({row["track_id"] for row in points}) == 6
@@ -99,6 +103,7 @@ def test_stills_in_natural_order_and_a_blind_one_is_not_zero(tmp_path, count):
         ("img9.png", "", "the picture is black or too dark"),
         ("img10.png", "0", ""),
     ]
+    assert [read_rows(tmp_path / "out/counts.csv")[1][name] for name in ("low", "high", "seen")] == ["", "", "0.0"]
     (point,) = read_rows(tmp_path / "out/points.csv")
     assert point["track_id"] == point["east"] == ""
     assert len(list((tmp_path / "out/annotated").iterdir())) == 3

@@ -16,7 +16,7 @@ from crowd_nodes.common.points import NO_TRACK, Points
 from crowd_nodes.common.zone import Zone
 from crowd_nodes.crowd.mapping.density import DensityGrid
 from crowd_nodes.crowd.mapping.mapper import GroundResult
-from crowd_nodes.results.count.summary import GroundSummary
+from crowd_nodes.results.count.summary import RunSummary
 from crowd_nodes.results.count.tables import rounded
 from crowd_nodes.results.draw.density_map import density_classes
 from crowd_nodes.results.geojson import Feature, GeoJsonWriter
@@ -36,7 +36,7 @@ class CrowdFeatures:
             self._second = second
             self._people.write(_people(frame, points, ground))
 
-    def finish(self, zones: list[Zone], summary: GroundSummary, levels: tuple[float, ...]) -> None:
+    def finish(self, zones: list[Zone], summary: RunSummary, levels: tuple[float, ...]) -> None:
         if summary.zones:
             features = [(self._geometry(zone.shape), summary.zones[zone.name].properties) for zone in zones]
             GeoJsonWriter(self._folder / "zone_states.geojson").write(features)

@@ -4,104 +4,141 @@ from __future__ import annotations
 
 import itertools
 import math
-import re
 from collections.abc import Callable
 
-from crowd_nodes.common.frame import Array, Frame
-from crowd_nodes.crowd.mapping.mapper import GroundResult, Mapper
-from crowd_nodes.crowd.pipeline import CrowdResult
-from crowd_nodes.results.count.summary import GroundSummary
+from crowd_nodes.common.frame import Array
+from crowd_nodes.common.zone import Level
+from crowd_nodes.crowd.mapping.mapper import Mapper
+from crowd_nodes.crowd.recording import CountedFrame
+from crowd_nodes.results.count.summary import RunSummary
+from crowd_nodes.results.count.zone_summary import Alert, ZoneSummary
 from crowd_nodes.results.draw.crowd import draw_density
 from crowd_nodes.results.report.collect import Timeline, TopFrames
 from crowd_nodes.results.report.ground_map import add_ground_map
+from crowd_nodes.results.report.level_strips import add_level_strips
 from crowd_nodes.results.report.page import Report
+from crowd_nodes.results.wording import count_text, share_text
 
-_CHARTED_ZONES = 6
+_CHARTED_ZONES, _STRIPS = 6, 24
 _BUSY_SPELL_S = 3  # the busiest frames are not all of one moment
+_ZONE_HEADER = (
+    "Name",
+    "Highest level",
+    "Unknown",
+    "Unresolved",
+    "Most people",
+    "Peak persons/m²",
+    "In",
+    "Out",
+    "Doubt",
+)
 
 
 class CrowdReport:
-    """Gathers a run frame by frame."""
+    """Gathers a run frame by frame, into its summary and into the charts and pictures of the page."""
 
-    def __init__(self, mapper: Mapper, is_sequence: bool) -> None:
-        self.frames = 0
-        self.most_people = -1
-        self.ground = GroundSummary()
-        self._mapper, self._is_sequence = mapper, is_sequence
-        self._counts = Timeline()
-        areas = (zone.name for zone in mapper.zones if not zone.is_line)
-        self._zone_densities = {name: Timeline() for name in itertools.islice(areas, _CHARTED_ZONES)}
-        self._busiest, self._heat = TopFrames(), TopFrames(1)
-        self._faults: dict[str, tuple[int, str]] = {}
-        self._clear_frames = self._clear_people = 0
+    def __init__(self, summary: RunSummary, mapper: Mapper) -> None:
+        self._summary, self._mapper = summary, mapper
+        self._counts, self._seen = Timeline(), Timeline()
+        areas = [zone.name for zone in mapper.zones if not zone.is_line]
+        self._densities = {name: Timeline() for name in areas[:_CHARTED_ZONES]}
+        self._levels = {name: Timeline() for name in areas[:_STRIPS]}
+        self._busiest, self._blindest, self._heat = TopFrames(), TopFrames(2), TopFrames(1)
+        self._start = ""
 
-    def add(
-        self, frame: Frame, elapsed_s: float, result: CrowdResult, ground: GroundResult, draw: Callable[[], Array]
-    ) -> None:
-        x = elapsed_s if self._is_sequence else frame.index
-        self.frames += 1
-        self.most_people = max(self.most_people, result.count)
-        self.ground.add(x, ground)
-        self._counts.add(x, math.nan if result.fault else result.count)
-        for state in ground.zones:
-            if state.name in self._zone_densities:
-                self._zone_densities[state.name].add(x, state.peak_density)
+    def add(self, counted: CountedFrame, draw: Callable[[], Array]) -> None:
+        result, summary = counted.result, self._summary
+        if not summary.frames and counted.clock:
+            self._start = counted.clock.isoformat(" ", "seconds")
+        summary.add(counted)
+        if counted.ground.view and self._mapper.is_too_high(counted.ground.view):
+            cause = "densities that may read too low: they were taken from too high to resolve a crush"
+            summary.causes.add(cause, counted.frame.index)
+        timelines = (self._counts, self._seen, *self._densities.values(), *self._levels.values())
+        for timeline, moment in itertools.product(timelines, summary.gap or ()):
+            timeline.add(moment, math.nan)
+        moment = summary.moment(counted)
+        self._counts.add(moment, math.nan if result.fault else result.count, (result.low, result.high))
+        self._seen.add(moment, 100 * result.visibility.seen)
+        for state in counted.ground.zones:
+            if state.name in self._densities:
+                self._densities[state.name].add(moment, state.peak_density)
+            if state.name in self._levels:
+                self._levels[state.name].add(moment, state.level)
+        self._offer_pictures(counted, draw)
+
+    def _offer_pictures(self, counted: CountedFrame, draw: Callable[[], Array]) -> None:
+        frame, result, is_sequence = counted.frame, counted.result, self._summary.is_sequence
+        where = f"Frame {frame.index}, at {counted.elapsed_s:.1f} s" if is_sequence else frame.name
+        caption = f"{where}: {result.fault or count_text(result.count, result.low, result.high, 'found')}"
         if result.fault:
-            self._tally("no trusted count", result.fault)
-        else:
-            self._clear_frames += 1
-            self._clear_people += result.count
-        if ground.view is None and ground.fault:
-            self._tally("no ground positions", ground.fault)
-        if ground.view and self._mapper.is_too_high(ground.view):
-            self._tally("densities that may read too low", "they were taken from too high to resolve a crush")
-        where = frame.name if not self._is_sequence else f"Frame {frame.index}, at {elapsed_s:.1f} s"
-        caption = f"{where}: {result.fault or f'{result.count} found'}"
-        self._busiest.offer(result.count, caption, draw, elapsed_s // _BUSY_SPELL_S if self._is_sequence else None)
-        if self.ground.density.grid is None:
-            self._heat.offer(result.count, caption, lambda: draw_density(frame.image, result.density, result.points))
-
-    def _tally(self, effect: str, cause: str) -> None:
-        kind = effect + re.sub(r"[-\d.]", "", cause)  # causes that differ only in a number are one
-        count, first = self._faults.get(kind, (0, f"{effect}: {cause}"))
-        self._faults[kind] = count + 1, first
-
-    @property
-    def faults(self) -> list[str]:
-        return [f"{count} of {self.frames} frames have {text}" for count, text in self._faults.values()]
+            self._blindest.offer(-result.visibility.seen, caption, draw, result.fault)
+        if result.count >= 0:
+            self._busiest.offer(
+                result.count, caption, draw, counted.elapsed_s // _BUSY_SPELL_S if is_sequence else None
+            )
+            if self._summary.density.grid is None:
+                self._heat.offer(
+                    result.count, caption, lambda: draw_density(frame.image, result.density, result.points)
+                )
 
     def page(self, source_name: str, notes: list[str]) -> Report:
-        report, grid = Report("Crowd count", source_name), self.ground.density.grid
+        summary, grid = self._summary, self._summary.density.grid
+        report = Report("Crowd count", f"{source_name}, from {self._start}" if self._start else source_name)
         report.facts(self._facts())
         report.notes(notes)
-        x_label = "seconds" if self._is_sequence else "frame"
-        report.timeline("Count over time", {"people": self._counts}, x_label, "people")
+        x_label = "seconds" if summary.is_sequence else "frame"
+        report.timeline("Count over time", {"people, with the 90% interval": self._counts}, x_label, "people")
+        if summary.blind_time or (summary.mean_seen or 1) < 0.995:
+            report.timeline("Share of the picture that was seen", {"seen": self._seen}, x_label, "%")
+        if summary.zones:
+            self._add_zones(report, x_label)
         if grid is None:
             report.gallery("Density in the image", self._heat)
         else:
             add_ground_map(report, grid, self._mapper.placed_zones, self._mapper.settings.levels)
-        if self.ground.zones:
-            self._add_zones(report, x_label)
         report.gallery("Busiest frames", self._busiest)
+        report.gallery("Blind frames", self._blindest)
         return report
 
     def _facts(self) -> dict[str, object]:
+        summary = self._summary
+        mean, seen = summary.mean_count, summary.mean_seen
         facts: dict[str, object] = {
-            "Frames": self.frames,
-            "Most people": self.most_people if self.most_people >= 0 else "unknown",
-            "Mean count": f"{self._clear_people / self._clear_frames:,.1f}" if self._clear_frames else "unknown",
+            "Frames": summary.frames,
+            "Most people (90% interval)": summary.most_people,
+            f"Mean count{', when not blind' if summary.blind_time else ''}": "unknown"
+            if mean is None
+            else f"{mean:,.1f}",
+            "Blind": summary.blind_text,
         }
-        if self.ground.density.grid is not None:
-            facts["Peak persons/m²"] = self.ground.density.grid.highest
-        if self.ground.zones:
-            doubted = any(zone.doubtful_frames for zone in self.ground.zones.values())
-            facts["Alerts, in what was seen" if doubted else "Alerts"] = self.ground.alert_count
+        if seen is not None and seen < 0.995:
+            facts["Picture seen, when not blind"] = share_text(seen)
+        if summary.density.grid is not None:
+            facts["Peak persons/m²"] = summary.density.grid.highest
+        if summary.zones:
+            doubted = any(zone.doubt for zone in summary.zones.values())
+            facts["Alerts, in what was seen" if doubted else "Alerts"] = summary.alert_count
         return facts
 
     def _add_zones(self, report: Report, x_label: str) -> None:
-        header = ("Name", "Highest level", "Most people", "Peak persons/m²", "In", "Out", "Doubt")
-        report.table("Zones and lines", header, [list(zone.properties.values()) for zone in self.ground.zones.values()])
-        alerts = [(a.zone, a.level.name.lower(), a.start_s, a.end_s, a.peak_density) for a in self.ground.alerts]
-        report.table("Alerts", ("Zone", "Level", f"From ({x_label})", "To", "Peak persons/m²"), alerts)
-        if self._zone_densities:
-            report.timeline("Peak density of zones", self._zone_densities, x_label, "persons/m²")
+        report.table("Zones and lines", _ZONE_HEADER, map(self._zone_row, self._summary.zones.values()))
+        if self._levels:
+            add_level_strips(report, self._levels, x_label)
+        header = ("Zone", "Level", f"From ({x_label})", "To", "Peak persons/m²", "Time of day", "End")
+        report.table("Alerts", header, map(self._alert_row, self._summary.alerts))
+        if self._densities and self._summary.density.grid is not None:
+            report.timeline("Peak density of zones", self._densities, x_label, "persons/m²")
+
+    def _zone_row(self, zone: ZoneSummary) -> tuple[object, ...]:
+        last, fullest = zone.last, zone.fullest
+        blind = (self._summary.time_text(zone.share_at(level)) for level in (Level.UNKNOWN, Level.UNRESOLVED))
+        level = None if last.is_line else zone.highest_level.name.lower()
+        most = None if last.is_line else count_text(fullest.count, fullest.low, fullest.high)
+        return last.name, level, *blind, most, zone.peak_density, last.crossings_in, last.crossings_out, zone.doubt
+
+    def _alert_row(self, alert: Alert) -> tuple[object, ...]:
+        is_open = alert is self._summary.zones[alert.zone].alert
+        end = "still on at the end" if is_open else "lost from sight" if alert.ended_blind else "back to normal"
+        clock = alert.clock and alert.clock.isoformat(" ", "seconds")
+        return alert.zone, alert.level.name.lower(), alert.start, alert.end, alert.peak_density, clock, end

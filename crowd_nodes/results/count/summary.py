@@ -1,90 +1,132 @@
-"""What a whole run showed of the ground and of each zone, in memory that does not grow with it."""
+"""What a whole run showed, and for how long it was blind, in memory that does not grow with the run."""
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
-
-import numpy as np
-
 from crowd_nodes.common.zone import Level, ZoneState
 from crowd_nodes.crowd.mapping.density import PeakDensity
-from crowd_nodes.crowd.mapping.mapper import GroundResult
+from crowd_nodes.crowd.recording import CountedFrame
+from crowd_nodes.results.count.zone_summary import Alert, ZoneSummary
+from crowd_nodes.results.tally import Tally
+from crowd_nodes.results.wording import count_text, share_text
 
 MAX_ALERTS = 300
+_FIRST_STEP_S = 0.04
+# A pause between frames is blind time if it is longer than this, and than so many ordinary steps.
+_GAP_S, _GAP_STEPS = 2.0, 5
 
 
-@dataclass
-class Alert:
-    """An unbroken spell of one zone at WATCH or above."""
+class RunSummary:
+    """Time is in seconds for a sequence, and in frames for stills. Past MAX_ALERTS, the mildest alerts make way."""
 
-    zone: str
-    start_s: float
-    end_s: float
-    level: Level
-    peak_density: float
-
-
-@dataclass
-class ZoneSummary:
-    last: ZoneState
-    level: Level = Level.UNKNOWN
-    most_people: int = -1
-    peak_density: float = math.nan
-    frames: int = 0
-    doubtful_frames: int = 0
-    reason: str = ""  # of the last doubtful frame
-    alert: Alert | None = None
-
-    def add(self, state: ZoneState) -> None:
-        self.last = state
-        self.level = max(self.level, state.level)
-        self.most_people = max(self.most_people, state.count)
-        self.peak_density = float(np.fmax(self.peak_density, state.peak_density))
-        self.frames += 1
-        self.doubtful_frames += bool(state.reason)
-        self.reason = state.reason or self.reason
-
-    @property
-    def properties(self) -> dict[str, object]:
-        state = self.last
-        return {
-            "name": state.name,
-            "highest_level": None if state.is_line else self.level.name.lower(),
-            "most_people": None if self.most_people < 0 else self.most_people,
-            "peak_density": round(self.peak_density, 2),
-            "crossings_in": state.crossings_in,
-            "crossings_out": state.crossings_out,
-            "doubt": f"in {self.doubtful_frames} of {self.frames} frames; last: {self.reason}" if self.reason else "",
-        }
-
-
-class GroundSummary:
-    """Past MAX_ALERTS, the mildest alerts make way; `alert_count` counts them all."""
-
-    def __init__(self) -> None:
+    def __init__(self, is_sequence: bool) -> None:
+        self.is_sequence = is_sequence
+        self.frames = self.alert_count = 0
+        self.time = self.blind_time = 0.0
+        self.gap: tuple[float, float] | None = None  # the pause before the last frame, if there was one
         self.density = PeakDensity()
         self.zones: dict[str, ZoneSummary] = {}
         self.alerts: list[Alert] = []
-        self.alert_count = 0
+        self.causes = Tally()
+        self._fullest = (False, -1, "unknown")  # trusted, the count, and its words
+        self._trusted_frames = self._trusted_people = self._gaps = 0
+        self._gap_time = self._seen_time = self._last_s = 0.0
+        self._step_s: float | None = None
 
-    def add(self, elapsed_s: float, ground: GroundResult) -> None:
+    def moment(self, counted: CountedFrame) -> float:
+        return counted.elapsed_s if self.is_sequence else counted.frame.index
+
+    def add(self, counted: CountedFrame) -> None:
+        result, ground = counted.result, counted.ground
+        duration = self._advance(counted.elapsed_s) if self.is_sequence else 1.0
+        self.frames += 1
+        self.time += duration
+        if result.fault:
+            self.blind_time += duration
+            self.causes.add(f"no trusted count: {result.fault}", counted.frame.index)
+        else:
+            self._trusted_frames += 1
+            self._trusted_people += result.count
+            self._seen_time += duration * result.visibility.seen
+        if result.count >= 0 and (not result.fault, result.count) > self._fullest[:2]:
+            self._fullest = not result.fault, result.count, count_text(result.count, result.low, result.high)
+        if ground.view is None and ground.fault:
+            self.causes.add(f"no ground positions: {ground.fault}", counted.frame.index)
         if ground.grid is not None:
             self.density.add(ground.grid)
         for state in ground.zones:
-            zone = self.zones.setdefault(state.name, ZoneSummary(state))
-            zone.add(state)
-            if state.level < Level.WATCH:
-                zone.alert = None
-            elif zone.alert is None:
-                zone.alert = Alert(state.name, elapsed_s, elapsed_s, state.level, state.peak_density)
-                self._keep(zone.alert)
-            else:
-                zone.alert.end_s, zone.alert.level = elapsed_s, max(zone.alert.level, state.level)
-                zone.alert.peak_density = max(zone.alert.peak_density, state.peak_density)
+            self._add_zone(state, counted, duration)
 
-    def _keep(self, alert: Alert) -> None:
-        if len(self.alerts) == MAX_ALERTS:
-            self.alerts.remove(min(self.alerts, key=lambda kept: (kept.level, kept.peak_density)))
-        self.alerts.append(alert)
-        self.alert_count += 1
+    def _advance(self, elapsed_s: float) -> float:
+        """How long this frame stands for. The rest of a long pause before it is blind time."""
+        step_s, self._last_s, self.gap = elapsed_s - self._last_s, elapsed_s, None
+        if not self.frames:
+            return _FIRST_STEP_S
+        usual_s = self._step_s or step_s
+        if step_s <= max(_GAP_S, _GAP_STEPS * usual_s):
+            self._step_s = step_s
+            return step_s
+        self._step_s = 2 * usual_s  # a source that has only become slower soon stops making gaps
+        gap_s = step_s - usual_s
+        self.gap = elapsed_s - gap_s, elapsed_s
+        self._gaps += 1
+        self._gap_time, self.blind_time, self.time = self._gap_time + gap_s, self.blind_time + gap_s, self.time + gap_s
+        for zone in self.zones.values():
+            zone.add_gap(gap_s)
+        return usual_s
+
+    def _add_zone(self, state: ZoneState, counted: CountedFrame, duration: float) -> None:
+        zone = self.zones[state.name] = self.zones.get(state.name) or ZoneSummary(state)
+        zone.add(state, duration)
+        moment = self.moment(counted)
+        if state.level < Level.WATCH:
+            zone.end_alert(state.level)
+        elif zone.alert is None:
+            zone.alert = Alert(state.name, moment, moment, counted.clock, state.level, state.peak_density)
+            if len(self.alerts) == MAX_ALERTS:
+                self.alerts.remove(min(self.alerts, key=lambda kept: (kept.level, kept.peak_density)))
+            self.alerts.append(zone.alert)
+            self.alert_count += 1
+        else:
+            zone.alert.end, zone.alert.level = moment, max(zone.alert.level, state.level)
+            zone.alert.peak_density = max(zone.alert.peak_density, state.peak_density)
+
+    @property
+    def most_people(self) -> str:
+        """With its interval. A frame with a fault counts only if all have one."""
+        return self._fullest[2]
+
+    @property
+    def mean_count(self) -> float | None:
+        return self._trusted_people / self._trusted_frames if self._trusted_frames else None
+
+    @property
+    def mean_seen(self) -> float | None:
+        """The share of the picture that was seen, outside the blind time."""
+        return self._seen_time / (self.time - self.blind_time) if self._trusted_frames else None
+
+    def time_text(self, share: float) -> str:
+        """A share of the run, and how long that is."""
+        if not share:
+            return "none"
+        time = share * self.time
+        length = f"{max(time, 0.1):,.1f} s" if self.is_sequence else f"{time:,.0f} of {self.frames:,}"
+        return f"{share_text(share)} ({length})"
+
+    @property
+    def blind_text(self) -> str:
+        return self.time_text(self.blind_time / self.time if self.time else 0)
+
+    @property
+    def losses(self) -> list[str]:
+        losses = [f"{count} of {self.frames} frames have {cause}" for cause, _, count in self.causes.rows()]
+        pauses = "one pause" if self._gaps == 1 else f"{self._gaps} pauses"
+        return losses + [f"no frames came for {self._gap_time:,.1f} s, in {pauses}"] * bool(self._gaps)
+
+    @property
+    def lines(self) -> list[str]:
+        """For the terminal."""
+        lines = [f"Frames: {self.frames}. Most people in one: {self.most_people}."]
+        lines += [f"Blind: {self.blind_text}."] * bool(self.blind_time)
+        if (seen := self.mean_seen) is not None and seen < 0.995:
+            lines.append(f"On average, {share_text(1 - seen)} of the picture was not seen.")
+        return lines

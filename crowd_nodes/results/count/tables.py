@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterable
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +14,16 @@ from crowd_nodes.common.geo import GeoOrigin
 from crowd_nodes.common.points import NO_TRACK, Points
 from crowd_nodes.common.zone import ZoneState
 from crowd_nodes.crowd.mapping.density import DensityGrid
-from crowd_nodes.crowd.mapping.mapper import GroundResult
 from crowd_nodes.crowd.pipeline import CrowdResult
+from crowd_nodes.crowd.recording import CountedFrame
 from crowd_nodes.results.tables import TableWriter
+from crowd_nodes.results.wording import interval_cells
 
 _COLUMNS = {
     "points.csv": "x,y,score,track_id,east,north,lat,lon,speed,direction",
-    "counts.csv": "count,fault",
+    "counts.csv": "count,fault,low,high,seen",
     "tracks.csv": "x,y,score,track_id",
-    "zone_states.csv": "zone,level,count,peak_density,seen,crossings_in,crossings_out,reason",
+    "zone_states.csv": "zone,level,count,peak_density,seen,crossings_in,crossings_out,reason,low,high,time",
 }
 
 
@@ -37,7 +39,8 @@ class CrowdTables(contextlib.ExitStack):
         self._folder = folder
         self._writers: dict[str, TableWriter] = {}
 
-    def write(self, frame: Frame, result: CrowdResult, ground: GroundResult) -> None:
+    def write(self, counted: CountedFrame) -> None:
+        frame, result, ground = counted.frame, counted.result, counted.ground
         on_ground = [
             *(rounded(column, 2) for column in ground.ground_m.T),
             *(rounded(column, 8) for column in ground.lat_lon_deg.T),
@@ -45,11 +48,11 @@ class CrowdTables(contextlib.ExitStack):
             rounded(ground.direction_deg, 0),
         ]
         self._write("points.csv", frame, zip(*_point_columns(result.points), *on_ground, strict=True))
-        self._write("counts.csv", frame, [(None if result.count < 0 else result.count, result.fault)])
+        self._write("counts.csv", frame, [_count_row(result)])
         if len(result.tracks):
             self._write("tracks.csv", frame, zip(*_point_columns(result.tracks), strict=True))
         if ground.zones:
-            self._write("zone_states.csv", frame, map(_zone_row, ground.zones))
+            self._write("zone_states.csv", frame, (_zone_row(state, counted.clock) for state in ground.zones))
 
     def _write(self, name: str, frame: Frame, rows: Iterable[tuple[object, ...]]) -> None:
         if name not in self._writers:
@@ -64,10 +67,17 @@ def _point_columns(points: Points) -> list[Iterable[object]]:
     return [*(rounded(column, 2) for column in points.xy.T), rounded(points.score, 4), track_id]
 
 
-def _zone_row(state: ZoneState) -> tuple[object, ...]:
+def _count_row(result: CrowdResult) -> tuple[object, ...]:
+    interval = interval_cells(result.count, result.low, result.high)
+    return None if result.count < 0 else result.count, result.fault, *interval, round(result.visibility.seen, 3)
+
+
+def _zone_row(state: ZoneState, clock: datetime | None) -> tuple[object, ...]:
     level = None if state.is_line else state.level.name.lower()
     measures = None if state.count < 0 else state.count, round(state.peak_density, 2), round(state.seen, 3)
-    return state.name, level, *measures, state.crossings_in, state.crossings_out, state.reason
+    interval = interval_cells(state.count, state.low, state.high)
+    time = clock and clock.isoformat(timespec="milliseconds")
+    return state.name, level, *measures, state.crossings_in, state.crossings_out, state.reason, *interval, time
 
 
 def write_density_table(folder: Path, grid: DensityGrid, origin: GeoOrigin | None) -> None:

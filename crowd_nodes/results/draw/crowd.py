@@ -7,8 +7,11 @@ from collections import deque
 import cv2
 import numpy as np
 
-from crowd_nodes.common.frame import Array
+from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.common.points import NO_TRACK, Points
+from crowd_nodes.crowd.pipeline import CrowdResult
+from crowd_nodes.results.draw.unseen import hatch_unseen
+from crowd_nodes.results.wording import count_text, share_text
 
 _PALETTE_BGR = (
     (80, 230, 90),
@@ -31,15 +34,27 @@ class CrowdPainter:
     def __init__(self) -> None:
         self._past: deque[tuple[int, Points]] = deque()
 
-    def draw(
-        self, image: Array, points: Points, fault: str = "", stamp_ns: int = 0, motion: Array | None = None
-    ) -> Array:
-        """A copy of the image with a dot on each person, coloured by track, and the count.
+    def annotate(self, frame: Frame, result: CrowdResult) -> Array:
+        """A copy of the image with what was not seen hatched, a dot on each person, and the count with its interval."""
+        canvas = frame.image.copy()
+        hatch_unseen(canvas, result.visibility)
+        self._draw_people(canvas, result.points, frame.time_ns, result.motion)
+        text = count_text(result.count, result.low, result.high, "person" if result.count == 1 else "people")
+        if not result.fault and result.visibility.seen < 1:
+            text += f", {share_text(1 - result.visibility.seen)} not seen"
+        _draw_count(canvas, text if result.count >= 0 else "count unknown", result.fault)
+        return canvas
 
-        `motion`, the background's homography since the last call, keeps the trails on the ground.
-        """
+    def draw(self, image: Array, points: Points, fault: str = "") -> Array:
+        """A copy of the image with bare points, such as a bag holds, and their number."""
         canvas = image.copy()
-        radius_px = max(2, round(max(image.shape[:2]) / (190 if len(points) < _FEW_PEOPLE else 480)))
+        self._draw_people(canvas, points, 0, None)
+        _draw_count(canvas, "1 point" if len(points) == 1 else f"{len(points)} points", fault)
+        return canvas
+
+    def _draw_people(self, canvas: Array, points: Points, stamp_ns: int, motion: Array | None) -> None:
+        """`motion`, the background's homography since the last call, keeps the trails on the ground."""
+        radius_px = max(2, round(max(canvas.shape[:2]) / (190 if len(points) < _FEW_PEOPLE else 480)))
         if motion is not None:
             for _, past in self._past:
                 past.xy[:] = cv2.perspectiveTransform(past.xy[None], motion)[0]
@@ -52,12 +67,6 @@ class CrowdPainter:
         for index, colour in enumerate(_PALETTE_BGR):
             cv2.polylines(canvas, list(trails[shade == index]), False, colour, max(1, radius_px // 2), cv2.LINE_AA)
             cv2.polylines(canvas, list(dots[shade == index]), False, colour, 2 * radius_px)
-        counted = "1 person" if len(points) == 1 else f"{len(points)} people"
-        if fault:
-            draw_banner(canvas, f"{'at least ' + counted if len(points) else 'count unknown'}: {fault}", (30, 30, 190))
-        else:
-            draw_banner(canvas, counted, (30, 30, 30))
-        return canvas
 
     def _remember(self, tracked: Points, stamp_ns: int) -> None:
         self._past = deque(entry for entry in self._past if 0 < stamp_ns - entry[0] <= _TRAIL_NS)
@@ -72,6 +81,10 @@ class CrowdPainter:
             steps.append(steps[-1].copy())
             steps[-1][rows] = past.xy[past_rows]
         return np.ascontiguousarray(np.stack(steps, axis=1).round(), np.int32)
+
+
+def _draw_count(canvas: Array, text: str, fault: str) -> None:
+    draw_banner(canvas, f"{text}: {fault}" if fault else text, (30, 30, 190) if fault else (30, 30, 30))
 
 
 def draw_banner(canvas: Array, text: str, colour: tuple[int, int, int]) -> None:

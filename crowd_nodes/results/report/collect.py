@@ -67,10 +67,11 @@ class Timeline:
         self._buckets: list[list[float]] = []  # x, low, high, sum, known values, all values
         self._per_bucket = 1
 
-    def add(self, x: float, value: float) -> None:
-        """NaN stands for unknown."""
+    def add(self, x: float, value: float, interval: tuple[float, float] | None = None) -> None:
+        """NaN stands for unknown. With an interval, the buckets keep its lowest and highest ends."""
         known = not math.isnan(value)
-        bucket = [x, value, value, value if known else 0.0, float(known), 1.0]
+        low, high = interval if interval and known else (value, value)
+        bucket = [x, low, high, value if known else 0.0, float(known), 1.0]
         if self._buckets and self._buckets[-1][5] < self._per_bucket:
             self._buckets[-1] = _merged(self._buckets[-1], bucket)
             return

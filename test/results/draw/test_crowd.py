@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 
+from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.points import Points
+from crowd_nodes.crowd.tracking.link import FrameLink
+from crowd_nodes.media.visibility.regions import Blindness
 from crowd_nodes.results.draw.crowd import CrowdPainter, draw_density
 from crowd_nodes.results.draw.density_map import with_density_inset
-
-GREY = np.full((200, 300, 3), 128, np.uint8)
+from support.counted import GREY, crowd_result
 
 
 @pytest.mark.parametrize(
@@ -13,11 +15,19 @@ GREY = np.full((200, 300, 3), 128, np.uint8)
 )
 def test_a_trail_follows_the_person_and_not_the_camera(motion, has_trail):
     painter = CrowdPainter()
-    painter.draw(GREY, Points.of([(100, 150)], track_id=[3]))
-    drawing = painter.draw(GREY, Points.of([(200, 150)], track_id=[3]), "", 10**9, motion)
+    painter.annotate(Frame(GREY), crowd_result(Points.of([(100, 150)], track_id=[3])))
+    moved = crowd_result(Points.of([(200, 150)], track_id=[3]), link=FrameLink(0, 0, motion))
+    drawing = painter.annotate(Frame(GREY, 10**9), moved)
     assert (drawing[150, 200] != 128).any()
     assert (drawing[150, 150] != 128).any() == has_trail
     assert (GREY == 128).all()
+
+
+def test_only_what_was_not_seen_is_hatched():
+    drawing = CrowdPainter().annotate(Frame(GREY), crowd_result(Points.of(), [[0, 0, 0], [0, 0, Blindness.VEILED]]))
+    changed = (drawing != GREY).any(axis=2)
+    assert 0.1 < changed[170:, 200:].mean() < 0.3
+    assert not changed[40:100].any() and not changed[170:, :200].any()
 
 
 @pytest.mark.parametrize(("in_map", "points"), [(1, Points.of()), (0.001, Points.of([(242, 44)]))])

@@ -6,9 +6,14 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from crowd_nodes.cli.main import main
+from crowd_nodes.common.zone import Level, ZoneState
+from crowd_nodes.crowd.mapping.mapper import Mapper, MapperSettings
+from crowd_nodes.results.count.report import CrowdReport
+from crowd_nodes.results.count.summary import RunSummary
 from crowd_nodes.results.report.collect import Timeline, TopFrames
 from crowd_nodes.results.report.page import Report
 from support import flights
+from support.counted import GREY, counted_frame
 
 FILE_NAME = '"><img src=x onerror="document.title=1"> é.png'
 ZONE_NAME = "</text></svg><script>document.title=2</script> & <b>{{ 7 * 7 }}"
@@ -48,11 +53,27 @@ def test_the_report_of_count_shows_markup_as_text(tmp_path, opened):
     page = opened(tmp_path / "out/report.html")
     assert page.title().endswith(FILE_NAME)
     assert page.locator("script, b, [onerror]").count() == 0
-    assert page.locator("figcaption").inner_text() == f"{FILE_NAME}: 64 found"
+    assert page.locator("figcaption").inner_text().startswith(f"{FILE_NAME}: 64 found (")
     assert page.locator("svg .name").text_content() == ZONE_NAME
     assert page.locator("svg .zone").bounding_box()["width"] > 100
     alert = page.locator("section", has=page.get_by_role("heading", name="Alerts")).locator("td").all_inner_texts()
     assert alert[:2] == [ZONE_NAME, "warning"]
+
+
+def test_the_report_shows_the_interval_and_one_blind_frame_in_a_long_run(tmp_path, opened):
+    (tmp_path / "zones.yaml").write_text("zones: [{name: pit, points: [[0, 0], [3, 0], [3, 3]]}]")
+    report = CrowdReport(RunSummary(is_sequence=True), Mapper(MapperSettings(zones=str(tmp_path / "zones.yaml"))))
+    for number in range(1300):
+        blind = number == 701
+        state = ZoneState("pit", False, Level.UNKNOWN if blind else Level.NORMAL, "smoke" * blind, 9, 1.0, 1.0)
+        report.add(counted_frame(number / 10, 99, [[int(blind)]], [state]), lambda: GREY)
+    report.page("flight", []).write(tmp_path / "report.html")
+
+    page = opened(tmp_path / "report.html")
+    assert {"99 (81 to 121)", "under 1% (0.1 s)"} <= set(page.locator("dd").all_inner_texts())
+    assert page.locator("td").all_inner_texts()[:3] == ["pit", "unknown", "under 1% (0.1 s)"]
+    assert page.locator("[data-level=unknown]").bounding_box()["width"] >= 1
+    assert page.locator(".band").first.bounding_box()["height"] > 50
 
 
 def test_an_hour_makes_a_small_page_that_keeps_a_spike_and_a_blind_frame(tmp_path, opened):

@@ -1,0 +1,71 @@
+"""A recording through the crowd pipeline and the mapper: what `count` and the Python interface both run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from crowd_nodes.calibration.files import read_camera
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.frame import Frame
+from crowd_nodes.crowd.mapping.mapper import NO_ORIGIN, GroundResult, Mapper, MapperSettings, Observation
+from crowd_nodes.crowd.mapping.recorded_view import RecordedView, RecordingSettings
+from crowd_nodes.crowd.pipeline import CrowdPipeline, CrowdResult, CrowdSettings
+from crowd_nodes.media.source import Source
+
+
+@dataclass(frozen=True)
+class CountSettings:
+    """All that a run without ROS takes."""
+
+    crowd: CrowdSettings
+    recording: RecordingSettings
+    mapping: MapperSettings
+    calibration: Path | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class CountedFrame:
+    """`elapsed_s` is the time since the first frame, and always rises. `clock` is the time of day, if known."""
+
+    frame: Frame
+    elapsed_s: float
+    clock: datetime | None
+    result: CrowdResult
+    ground: GroundResult
+
+
+class RecordingPipeline:
+    """Takes the frames of one source in order. It checks all that it can before the first."""
+
+    def __init__(self, settings: CountSettings, address: str, source: Source) -> None:
+        camera = read_camera(settings.calibration) if settings.calibration else None
+        self.view = RecordedView(settings.recording, address, source, camera)
+        self.mapper = Mapper(settings.mapping, self.view.origin)
+        if self.mapper.zones and not self.view.can_map:
+            raise InputError(f"{settings.mapping.zones}: zones cannot be placed, as there are {self.view.notes[-1]}")
+        if self.view.origin is None and any(zone.geographic for zone in self.mapper.zones):
+            raise InputError(f"{settings.mapping.zones}: {NO_ORIGIN}")
+        self._pipeline = CrowdPipeline(settings.crowd, source.is_sequence)
+        self._first_ns: tuple[int, int] | None = None
+
+    def process(self, frame: Frame) -> CountedFrame:
+        first_stamp_ns, first_time_ns = self._first_ns = self._first_ns or (frame.stamp_ns, frame.time_ns)
+        offset_ns = frame.stamp_ns - first_stamp_ns
+        result = self._pipeline.process(frame)
+        ground = self._map(frame, offset_ns, result)
+        clock = self.view.clock_at(frame, offset_ns)
+        return CountedFrame(frame, (frame.time_ns - first_time_ns) / 1e9, clock, result, ground)
+
+    def _map(self, frame: Frame, offset_ns: int, result: CrowdResult) -> GroundResult:
+        observation = Observation.of(frame.stamp_ns, result)
+        if not self.view.can_map:
+            return self.mapper.unmapped(observation, "")
+        if frame.is_still:
+            self.mapper.forget()
+        try:
+            camera, pose = self.view.at(frame, offset_ns)
+        except InputError as error:
+            return self.mapper.unmapped(observation, str(error))
+        return self.mapper.process(observation, camera, pose)
