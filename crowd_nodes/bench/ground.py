@@ -34,7 +34,7 @@ def time_pairs(scene: Path, fps: float, settings: StereoSettings) -> Figures:
         def verify(item: tuple[StereoFrame, Boxes, Boxes], verifier: Verifier = verifier) -> None:
             pair, left_boxes, right_boxes = item
             assert pair.right is not None
-            verifier.verify(pair.image, pair.right, left_boxes, stamp_ns=pair.stamp_ns, right_boxes=right_boxes)
+            verifier.verify(pair.image, pair.right, left_boxes, time_s=pair.time_s, right_boxes=right_boxes)
 
         figures[f"verifying by {method}, ms"] = median_ms(verify, seen)
     return figures

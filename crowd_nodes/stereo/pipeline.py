@@ -16,22 +16,23 @@ from crowd_nodes.calibration.rig import RectifiedRig
 from crowd_nodes.calibration.stereo_pair import rigid_transform
 from crowd_nodes.common.boxes import Boxes
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.common.frame import Array, Frame
+from crowd_nodes.common.frame import Array
 from crowd_nodes.common.pose import Pose, body_from_optical
 from crowd_nodes.common.settings import setting
-from crowd_nodes.detection.detector import Detector, DetectorSettings, load_detector
+from crowd_nodes.detection.detector import DetectorSettings
+from crowd_nodes.detection.stream import Detections, StreamDetector
 from crowd_nodes.media.visibility.health import PictureHealth
-from crowd_nodes.stereo.cloud import Cloud
 from crowd_nodes.stereo.pairs.frame import StereoFrame
 from crowd_nodes.stereo.pairs.rectification import RectificationSettings, Rectifiers
 from crowd_nodes.stereo.pairs.sources import PairingSettings, StereoSource
 from crowd_nodes.stereo.paper.svm import LinearSvm
+from crowd_nodes.stereo.tracks import Tracker
 from crowd_nodes.stereo.verifier import Verification, Verifier, VerifierSettings
 
 
 @dataclass(frozen=True)
-class JudgeSettings(VerifierSettings):
-    """The mount matters only with odometry, to tell the robot's motion from people's."""
+class StreamVerifierSettings(VerifierSettings):
+    """The mount serves where TF gives none. With odometry, it tells the robot's motion from people's."""
 
     camera_x: float = setting(0.0, "How far the left camera is ahead of the robot's origin, in metres.", -20, 20)
     camera_y: float = setting(0.0, "How far it is to the left of that origin, in metres.", -20, 20)
@@ -47,16 +48,8 @@ class JudgeSettings(VerifierSettings):
 
 
 @dataclass(frozen=True)
-class StereoSettings(JudgeSettings, DetectorSettings, RectificationSettings, PairingSettings):
+class StereoSettings(StreamVerifierSettings, DetectorSettings, RectificationSettings, PairingSettings):
     """All that a run without ROS takes."""
-
-
-@dataclass(frozen=True, eq=False)
-class Detections:
-    """The boxes in one image. With a fault, having none does not mean that nobody is there."""
-
-    boxes: Boxes
-    fault: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,55 +61,41 @@ class StereoResult:
     verification: Verification
 
 
-class Finder:
-    """Finds the people in one camera's pictures, and notices when that camera is blind."""
+class StreamVerifier:
+    """Verifies the rectified pairs of one stream, and gives no verdict while either camera is blind."""
 
-    def __init__(self, detector: Detector) -> None:
-        self._detector = detector
-        self._health = PictureHealth()
-
-    def find(self, frame: Frame) -> Detections:
-        return Detections(self._detector.detect(frame.image), self._health.check(frame))
-
-
-class Judge:
-    """Gives verdicts on the rectified pairs of one stream, and none while either camera is blind."""
-
-    def __init__(self, settings: JudgeSettings) -> None:
+    def __init__(self, settings: StreamVerifierSettings, earlier: StreamVerifier | None = None) -> None:
+        """After an `earlier` one of other settings, track numbers go on from where it stopped."""
         if settings.svm:
             LinearSvm.read(Path(settings.svm))  # A bad file is refused now, not at the first pair.
         self.needs_right_boxes = settings.method == "paper"
         self._settings = settings
         self._right_health = PictureHealth()
+        self._tracker: Tracker = earlier._tracker if earlier else Tracker()
         self._verifier: Verifier | None = None
 
-    def judge(
-        self,
-        frame: StereoFrame,
-        rig: RectifiedRig,
-        left: Detections,
-        right_boxes: Boxes | None = None,
+    def verify(
+        self, frame: StereoFrame, rig: RectifiedRig, left: Detections, right_boxes: Boxes | None = None
     ) -> Verification:
         if self._verifier is None or self._verifier.rig != rig:
-            self._verifier = Verifier(self._settings, rig)
-        right = frame.right_frame()
-        right_fault = "the image is missing" if right is None else self._right_health.check(right)
-        faults = [f"{side} camera: {fault}" for side, fault in (("left", left.fault), ("right", right_fault)) if fault]
-        if right is None or faults:
-            # A poster may be swapped for a person while nobody can see it.
+            self._verifier = Verifier(self._settings, rig, self._tracker)
+        elif frame.restarts:
             self._verifier.reset()
-            return unverified(left.boxes, "; ".join(faults))
-        return self._verifier.verify(
+        right = frame.right_frame()
+        right_fault = "the image is missing" if right is None else self._right_health.look(right).fault
+        faults = [f"{side} camera: {fault}" for side, fault in (("left", left.fault), ("right", right_fault)) if fault]
+        mount = frame.mount or self._settings.mount
+        found = self._verifier.verify(
             frame.image,
-            right.image,
+            frame.right,
             left.boxes,
-            stamp_ns=None if frame.is_still else frame.stamp_ns,
+            time_s=None if frame.is_still else frame.time_s,
             skew_s=frame.skew_ns / 1e9,
             right_boxes=right_boxes,
-            odom_from_camera=None
-            if frame.body_pose is None
-            else _matrix(frame.body_pose) @ _matrix(self._settings.mount),
+            odom_from_camera=None if frame.body_pose is None else _matrix(frame.body_pose) @ _matrix(mount),
+            fault="; ".join(faults),
         )
+        return found if frame.is_timed else dataclasses.replace(found, motion=found.motion.without_velocity())
 
 
 class StereoPipeline:
@@ -124,17 +103,16 @@ class StereoPipeline:
 
     def __init__(self, settings: StereoSettings, rectifiers: Rectifiers) -> None:
         self._rectifiers = rectifiers
-        self._judge = Judge(settings)
-        self._detector = load_detector(settings)
-        self._finder = Finder(self._detector)
+        self._verifier = StreamVerifier(settings)
+        self._detector = StreamDetector(settings)
 
     def process(self, raw: StereoFrame) -> StereoResult:
         rectifier = self._rectifiers.for_frame(raw)
         frame = rectifier.pair(raw)
         right_boxes = None
-        if self._judge.needs_right_boxes and frame.right is not None:
-            right_boxes = self._detector.detect(frame.right)
-        verification = self._judge.judge(frame, rectifier.rig, self._finder.find(frame), right_boxes)
+        if self._verifier.needs_right_boxes and frame.right is not None:
+            right_boxes = self._detector.model.detect(frame.right)
+        verification = self._verifier.verify(frame, rectifier.rig, self._detector.detect(frame), right_boxes)
         return StereoResult(frame, rectifier.rig, verification)
 
 
@@ -143,12 +121,6 @@ def rectifiers_for(source: StereoSource, files: Sequence[Path], settings: Rectif
     if not (files or source.brings_calibration):
         raise InputError(f"{source.name}: the calibration is missing: give its files, or make them with `calibrate`")
     return Rectifiers(files, dataclasses.replace(settings, rectified=settings.rectified or source.is_rectified))
-
-
-def unverified(boxes: Boxes, fault: str) -> Verification:
-    """Every box UNKNOWN, for the same reason."""
-    unknown = dataclasses.replace(Boxes.of(boxes.xyxy, boxes.score), reason=np.full(len(boxes), fault, object))
-    return Verification(unknown, (Cloud(),) * len(boxes), fault)
 
 
 def _matrix(pose: Pose) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from dataclasses import dataclass, field
 
@@ -13,6 +14,7 @@ from crowd_nodes.stereo.cloud import Cloud
 
 # Log-likelihood ratios that decide: about 400 to 1.
 DECISIVE = 6.0
+STATURE_M = 1.7
 
 
 @dataclass(frozen=True)
@@ -46,3 +48,10 @@ class Sighting:
     flatness_m: float = math.nan
     cloud: Cloud = field(default_factory=Cloud)
     evidence: Evidence | None = None
+
+    def doubted(self, doubt: str) -> Sighting:
+        """The same measurement, in a view from which no picture can be told."""
+        evidence = self.evidence and dataclasses.replace(self.evidence, doubt=doubt)
+        if self.verdict != Verdict.PSEUDO:
+            return dataclasses.replace(self, evidence=evidence)
+        return dataclasses.replace(self, verdict=Verdict.UNKNOWN, reason=doubt, evidence=evidence)

@@ -1,33 +1,63 @@
-"""People followed in 3-D from pair to pair, and the evidence that adds up along each track."""
+"""People followed in 3-D from pair to pair."""
 
 from __future__ import annotations
 
-import dataclasses
 import itertools
 import math
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from crowd_nodes.calibration.rig import RectifiedRig
-from crowd_nodes.common.boxes import Verdict
 from crowd_nodes.common.frame import Array
-from crowd_nodes.stereo.relief.method import STATURE_M
-from crowd_nodes.stereo.sighting import DECISIVE, Evidence, Sighting
+from crowd_nodes.stereo.caution import cut_sides
+from crowd_nodes.stereo.evidence import TrackEvidence
+from crowd_nodes.stereo.motion import KalmanFilter
+from crowd_nodes.stereo.sighting import STATURE_M, Sighting
 
-_LIFETIME_S = 1.0
-_NOMINAL_PERIOD_S = 0.1
+_LIFETIME_S = 1.5
 _REACH_M = 0.4
 _SPEED_M_S = 3.0
-_MEMORY = 0.75
-# A print's errors and a body's pose persist from pair to pair, so only the evidence beyond theirs adds up.
-_PERSISTENT_RELIEF = 0.5
-_PERSISTENT_FLATNESS = 4.0
-_LEAST_OWN_EVIDENCE = 3.0
-_LEAST_LIKENESS = 0.85
 _PICTURE_SPEED_M_S = 0.5
+# Standard errors of a box's middle: across and down, as limbs swing and the box jitters, and of its disparity.
+_CENTRE_ERROR_M = np.array([0.05, 0.12, 0.04])
+_DISPARITY_ERROR_PX = 0.15
+_CUT_OFF_ERROR_M = 0.2
+_GUESSED_RANGE_ERROR = 0.4
+_LEAST_SIGHTINGS_FOR_SPEED = 3
+
+
+class Tracked(NamedTuple):
+    """A sighting with its track's verdict. The velocity is in the frame of the tracks, and NaN until it is known."""
+
+    sighting: Sighting
+    track_id: int
+    velocity_m_s: Array
+
+
+@dataclass(frozen=True, eq=False)
+class _Measurement:
+    """One box in the frame of the tracks. `ray` is the unit vector from the camera to it."""
+
+    position_m: Array
+    covariance_m2: Array
+    ray: Array
+    range_error_m: float
+    is_ranged: bool
+    looks: Array
+
+
+@dataclass(eq=False)
+class _Track:
+    number: int
+    filter: KalmanFilter
+    last: _Measurement
+    seen_s: float
+    ranged: int = 0
+    evidence: TrackEvidence = field(default_factory=TrackEvidence)
 
 
 def _looks(left: Array, box: Array) -> Array:
@@ -42,128 +72,105 @@ def _looks(left: Array, box: Array) -> Array:
     return np.asarray(tiny / max(float(np.linalg.norm(tiny)), 1e-6))
 
 
-def _remember(earlier: float, new: float) -> float:
-    return max(_MEMORY * (earlier + min(new, DECISIVE)), 0.0)
-
-
-@dataclass(eq=False)
-class _Track:
-    """Positions are in the odometry frame, or in the camera's if there is none. Times are on the tracker's clock."""
-
-    number: int
-    position_m: Array
-    seen_s: float
-    looks: Array
-    velocity_m_s: Array = field(default_factory=lambda: np.zeros(3))
-    for_relief: float = 0.0
-    for_flat: float = 0.0
-    real_s: float = -math.inf
-    last: Evidence | None = None
-
-    def move(self, position_m: Array, now_s: float) -> None:
-        if now_s > self.seen_s:
-            self.velocity_m_s += 0.4 * ((position_m - self.position_m) / (now_s - self.seen_s) - self.velocity_m_s)
-        self.position_m, self.seen_s = position_m, now_s
-
-    def judge(self, sighting: Sighting, own: Evidence, looks: Array, steadied: bool) -> Sighting:
-        """The sighting with the verdict that the track supports."""
-        moving = steadied and np.linalg.norm(self.velocity_m_s) > _PICTURE_SPEED_M_S
-        # Flatness is inherited only by a view that looks the same, stays put, and leans that way by itself.
-        if own.doubt or own.for_flat < _LEAST_OWN_EVIDENCE or self.looks @ looks < _LEAST_LIKENESS or moving:
-            self.for_flat = 0.0
-        if own.for_relief < 0:
-            self.for_relief = 0.0
-        summed = own
-        # A repeated pair says nothing new.
-        if own != self.last:
-            summed = Evidence(own.for_relief + self.for_relief, own.for_flat + self.for_flat, own.doubt)
-            self.for_relief = _remember(self.for_relief, own.for_relief - _PERSISTENT_RELIEF)
-            self.for_flat = 0.0 if own.doubt else _remember(self.for_flat, own.for_flat - _PERSISTENT_FLATNESS)
-        self.looks, self.last = looks, own
-        verdict, reason = summed.decide()
-        if verdict != sighting.verdict:
-            reason += ", over several pairs"
-        if verdict == Verdict.REAL:
-            self.real_s = self.seen_s
-        elif self.seen_s - self.real_s <= _LIFETIME_S:
-            flat = own.for_flat >= DECISIVE
-            verdict = Verdict.UNKNOWN if flat else Verdict.REAL
-            reason = "flat now, but had a body's relief a moment ago" if flat else "had a body's relief a moment ago"
-        return dataclasses.replace(sighting, verdict=verdict, reason=reason)
+def _measure(rig: RectifiedRig, left: Array, box: Array, sighting: Sighting, pose: Array) -> _Measurement:
+    """A box that stereo could not range is placed by its height."""
+    in_camera_m, is_ranged = sighting.position_m, bool(np.isfinite(sighting.position_m[2]))
+    if not is_ranged:
+        guess_px = rig.disparity_px(STATURE_M * rig.focal_px / max(box[3] - box[1], 1))
+        in_camera_m = rig.triangulate((box[:2] + box[2:]) / 2, guess_px)
+    range_m = float(np.linalg.norm(in_camera_m))
+    per_px_m = range_m * in_camera_m[2] / (rig.focal_px * rig.baseline_m)
+    along_m = _DISPARITY_ERROR_PX * per_px_m if is_ranged else _GUESSED_RANGE_ERROR * range_m
+    error_m = _CENTRE_ERROR_M + _CUT_OFF_ERROR_M * np.append(cut_sides(rig, box).reshape(2, 2).any(axis=0), 0)
+    rotation = pose[:3, :3]
+    ray = rotation @ in_camera_m / range_m
+    return _Measurement(
+        position_m=range_m * ray + pose[:3, 3],
+        covariance_m2=rotation * error_m**2 @ rotation.T + along_m**2 * np.outer(ray, ray),
+        ray=ray,
+        range_error_m=0.05 * range_m + per_px_m if is_ranged else along_m,
+        is_ranged=is_ranged,
+        looks=_looks(left, box),
+    )
 
 
 class Tracker:
-    def __init__(self, rig: RectifiedRig) -> None:
-        self._rig = rig
+    """Tracks lie in the odometry frame, or in the camera's while there is no odometry."""
+
+    def __init__(self) -> None:
         self._numbers = itertools.count()
         self._tracks: list[_Track] = []
-        self._stamp_ns: int | None = None
-        self._clock_s = 0.0
+        self._time_s = 0.0
         self._odom_from_camera: Array | None = None
 
     def reset(self) -> None:
-        self._tracks, self._stamp_ns = [], None
+        """End every track. Their numbers are not used again."""
+        self._tracks = []
 
-    def _advance(self, stamp_ns: int, odom_from_camera: Array | None) -> None:
-        if self._stamp_ns is not None and stamp_ns < self._stamp_ns:
-            self.reset()
-        if self._stamp_ns is not None:
-            self._clock_s += (stamp_ns - self._stamp_ns) / 1e9 or _NOMINAL_PERIOD_S
-        self._stamp_ns = stamp_ns
-        self._tracks = [track for track in self._tracks if self._clock_s - track.seen_s <= _LIFETIME_S]
+    def forget_flatness(self) -> None:
+        for track in self._tracks:
+            track.evidence.forget_flatness()
+
+    def update(
+        self,
+        rig: RectifiedRig,
+        left: Array,
+        boxes: Array,
+        sightings: list[Sighting],
+        time_s: float,
+        odom_from_camera: Array | None,
+    ) -> list[Tracked]:
+        self._advance(time_s, odom_from_camera)
+        pose = _pose(odom_from_camera)
+        measured = [_measure(rig, left, box, each, pose) for box, each in zip(boxes, sightings, strict=True)]
+        assigned = self._assign(measured)
+        return [self._follow(assigned.get(row), measured[row], sighting) for row, sighting in enumerate(sightings)]
+
+    def _advance(self, time_s: float, odom_from_camera: Array | None) -> None:
+        self._tracks = [track for track in self._tracks if time_s - track.seen_s <= _LIFETIME_S]
+        for track in self._tracks:
+            track.filter.predict(time_s - self._time_s)
         if (odom_from_camera is None) != (self._odom_from_camera is None):
             # Odometry came or went: move the tracks into the frame now in use, through the nearest pose known.
             change = np.linalg.inv(_pose(self._odom_from_camera)) @ _pose(odom_from_camera)
             for track in self._tracks:
-                track.position_m, track.velocity_m_s = change[:3, :3] @ track.position_m + change[:3, 3], np.zeros(3)
-        self._odom_from_camera = odom_from_camera
+                position_m = change[:3, :3] @ track.filter.position_m + change[:3, 3]
+                track.filter, track.ranged = KalmanFilter(position_m, np.eye(3)), 0
+        self._time_s, self._odom_from_camera = time_s, odom_from_camera
 
-    def _locate(self, boxes: Array, sightings: list[Sighting]) -> tuple[Array, Array]:
-        """Each box's position in the camera's frame and the error of its range; by its height if it was not ranged."""
-        rig = self._rig
-        position_m = np.array([sighting.position_m for sighting in sightings]).reshape(-1, 3)
-        ranged = np.isfinite(position_m[:, 2])
-        guess_px = rig.disparity_px(STATURE_M * rig.focal_px / np.maximum(boxes[:, 3] - boxes[:, 1], 1))
-        position_m[~ranged] = rig.triangulate((boxes[:, :2] + boxes[:, 2:]) / 2, guess_px)[~ranged]
-        z_m = position_m[:, 2]
-        return position_m, np.where(ranged, 0.05 * z_m + z_m**2 / (rig.focal_px * rig.baseline_m), 0.4 * z_m)
-
-    def _assign(self, position_m: Array, sight_m: Array, range_error_m: Array) -> dict[int, _Track]:
-        if not self._tracks:
+    def _assign(self, measured: list[_Measurement]) -> dict[int, _Track]:
+        tracks = self._tracks
+        if not (tracks and measured):
             return {}
-        elapsed_s = self._clock_s - np.array([track.seen_s for track in self._tracks])
-        state = np.array([(track.position_m, track.velocity_m_s) for track in self._tracks])
-        offset_m = position_m[:, None] - (state[:, 0] + state[:, 1] * elapsed_s[:, None])
-        along_m = np.einsum("ntk,nk->nt", offset_m, sight_m / np.linalg.norm(sight_m, axis=1, keepdims=True))
+        unseen_s = self._time_s - np.array([track.seen_s for track in tracks])
+        expected_m = np.array([track.filter.position_m for track in tracks])
+        offset_m = np.array([each.position_m for each in measured])[:, None] - expected_m
+        along_m = np.einsum("ntk,nk->nt", offset_m, np.array([each.ray for each in measured]))
         across_m2 = np.maximum((offset_m**2).sum(axis=-1) - along_m**2, 0)
-        reach_m = _REACH_M + _SPEED_M_S * np.minimum(elapsed_s, 0.4)
-        cost = np.sqrt(across_m2 / reach_m**2 + (along_m / (reach_m + range_error_m[:, None])) ** 2)
-        pairs = zip(*linear_sum_assignment(np.minimum(cost, 1)), strict=True)
-        return {int(row): self._tracks[column] for row, column in pairs if cost[row, column] < 1}
+        range_error_m = np.maximum.outer(
+            [each.range_error_m for each in measured], [track.last.range_error_m for track in tracks]
+        )
+        reach_m = _REACH_M + _SPEED_M_S * np.minimum(unseen_s, 0.4)
+        distance = np.sqrt(across_m2 / reach_m**2 + (along_m / (reach_m + range_error_m)) ** 2)
+        likeness = np.array([each.looks for each in measured]) @ np.array([track.last.looks for track in tracks]).T
+        # A hidden person's wider reach must not win them the box of whoever hides them.
+        cost = np.where(distance < 1, distance + 0.3 * (1 - likeness) + 0.3 * np.minimum(unseen_s, 1), 2)
+        pairs = zip(*linear_sum_assignment(cost), strict=True)
+        return {int(row): tracks[column] for row, column in pairs if distance[row, column] < 1}
 
-    def update(
-        self, left: Array, boxes: Array, sightings: list[Sighting], stamp_ns: int, odom_from_camera: Array | None
-    ) -> tuple[list[Sighting], list[int]]:
-        """Each sighting as its track judges it, and the track's number."""
-        self._advance(stamp_ns, odom_from_camera)
-        pose = _pose(odom_from_camera)
-        in_camera_m, range_error_m = self._locate(boxes, sightings)
-        sight_m = in_camera_m @ pose[:3, :3].T
-        position_m = sight_m + pose[:3, 3]
-        assigned = self._assign(position_m, sight_m, range_error_m)
-        judged, numbers = [], []
-        for row, sighting in enumerate(sightings):
-            looks = _looks(left, boxes[row])
-            track = assigned.get(row)
-            if track is None:
-                track = _Track(next(self._numbers), position_m[row], self._clock_s, looks)
-                self._tracks.append(track)
-            track.move(position_m[row], self._clock_s)
-            steadied = odom_from_camera is not None
-            own = sighting.evidence
-            judged.append(sighting if own is None else track.judge(sighting, own, looks, steadied))
-            numbers.append(track.number)
-        return judged, numbers
+    def _follow(self, track: _Track | None, measured: _Measurement, sighting: Sighting) -> Tracked:
+        place = measured.position_m, measured.covariance_m2
+        if track is None:
+            track = _Track(next(self._numbers), KalmanFilter(*place), measured, self._time_s)
+            self._tracks.append(track)
+        else:
+            track.filter.correct(*place)
+        track.last, track.seen_s = measured, self._time_s
+        track.ranged += measured.is_ranged
+        velocity_m_s = track.filter.velocity_m_s if track.ranged >= _LEAST_SIGHTINGS_FOR_SPEED else np.full(3, np.nan)
+        is_moving = self._odom_from_camera is not None and bool(np.linalg.norm(velocity_m_s) > _PICTURE_SPEED_M_S)
+        sighting = track.evidence.add(sighting, measured.looks, is_moving, self._time_s)
+        return Tracked(sighting, track.number, velocity_m_s)
 
 
 def _pose(odom_from_camera: Array | None) -> Array:

@@ -14,15 +14,18 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
 from crowd_nodes.common.points import NO_TRACK
 from crowd_nodes.common.settings import Settings, setting
+from crowd_nodes.stereo.caution import with_caution
 from crowd_nodes.stereo.cloud import Cloud
+from crowd_nodes.stereo.motion import Motion
 from crowd_nodes.stereo.pairs.alignment import Alignment, check_alignment
+from crowd_nodes.stereo.pairs.turn import TurnMonitor
 from crowd_nodes.stereo.paper import method as paper
 from crowd_nodes.stereo.paper.svm import LinearSvm
 from crowd_nodes.stereo.relief.method import sight_relief, usable_range_m
 from crowd_nodes.stereo.sighting import Sighting
-from crowd_nodes.stereo.tracks import Tracker
+from crowd_nodes.stereo.tracks import Tracked, Tracker
 
-__all__ = ["Verification", "Verifier", "VerifierSettings", "usable_range_m"]
+__all__ = ["Verification", "Verifier", "VerifierSettings", "unverified", "usable_range_m"]
 
 MAX_BOXES = 300
 
@@ -40,57 +43,82 @@ class VerifierSettings(Settings):
 
 @dataclass(frozen=True, eq=False)
 class Verification:
-    """The boxes in the order given, a cloud for each, and the rig's fault. With a fault, every box is UNKNOWN."""
+    """The boxes in the order given, with a cloud and a motion for each. With a fault, every box is UNKNOWN."""
 
     boxes: Boxes
     clouds: tuple[Cloud, ...]
+    motion: Motion
     fault: str = ""
 
 
 class Verifier:
     """Verifies the pairs of one rig. It keeps tracks, so use one for each stream."""
 
-    def __init__(self, settings: VerifierSettings, rig: RectifiedRig) -> None:
+    def __init__(self, settings: VerifierSettings, rig: RectifiedRig, tracker: Tracker | None = None) -> None:
         self.rig = rig
         self.needs_right_boxes = settings.method == "paper"
         self._svm = LinearSvm.read(Path(settings.svm)) if settings.svm else LinearSvm()
-        self._tracker = Tracker(rig)
+        self._tracker = tracker or Tracker()
+        self.reset()
 
     def reset(self) -> None:
+        """Forget all earlier pairs."""
         self._tracker.reset()
+        self._turn = TurnMonitor(self.rig)
 
     def verify(
         self,
         left: Array,
-        right: Array,
+        right: Array | None,
         boxes: Boxes,
         *,
-        stamp_ns: int | None = None,
+        time_s: float | None = None,
         skew_s: float = 0.0,
         right_boxes: Boxes | None = None,
         odom_from_camera: Array | None = None,
+        fault: str = "",
     ) -> Verification:
-        """Judge boxes of the left image. Pairs with a stamp are a sequence; `odom_from_camera` is 4 x 4."""
+        """Verify boxes of the left image. `odom_from_camera` is 4 x 4, and `fault` one that is known already.
+
+        Pairs with a `time_s`, which must rise, are a sequence.
+        """
         self._check_size(left, "left")
-        self._check_size(right, "right")
-        alignment = check_alignment(self.rig, left, right, skew_s)
-        if alignment.fault:
-            self.reset()
-            return _verification(boxes, [Sighting(alignment.fault)] * len(boxes), None, alignment.fault)
         xyxy = np.clip(np.nan_to_num(boxes.xyxy.astype(np.float64)), 0, (self.rig.width, self.rig.height) * 2)
         chosen = np.argsort(-boxes.score, kind="stable")[:MAX_BOXES]
+        found, fault = ([], fault) if fault else self._sight(left, right, xyxy[chosen], right_boxes, skew_s, time_s)
+        if fault:
+            self._tracker.forget_flatness()
+        by_row = dict(zip(chosen.tolist(), found, strict=False))
+        skipped = Sighting(fault or f"only the {MAX_BOXES} surest boxes of a pair are verified")
+        sightings = [with_caution(self.rig, left, box, by_row.get(row, skipped)) for row, box in enumerate(xyxy)]
+        people = [_untracked(sighting) for sighting in sightings]
+        if time_s is not None:
+            found = [sightings[row] for row in chosen]
+            tracked = self._tracker.update(self.rig, left, xyxy[chosen], found, time_s, odom_from_camera)
+            for row, person in zip(chosen, tracked, strict=True):
+                people[row] = person
+        return _verification(boxes, people, odom_from_camera, fault)
+
+    def _sight(
+        self,
+        left: Array,
+        right: Array | None,
+        xyxy: Array,
+        right_boxes: Boxes | None,
+        skew_s: float,
+        time_s: float | None,
+    ) -> tuple[list[Sighting], str]:
+        """A sighting for each box, or else the rig's fault."""
+        if right is None:
+            return [], "right camera: the image is missing"
+        self._check_size(right, "right")
+        alignment = check_alignment(self.rig, left, right, skew_s)
+        turn = TurnMonitor(self.rig) if time_s is None else self._turn
+        if fault := alignment.fault or turn.check(left, right, alignment.matches, time_s or 0.0):
+            return [], fault
         if self.needs_right_boxes:
-            found = self._by_paper(left, right, xyxy[chosen], right_boxes)
-        else:
-            found = self._by_relief(left, right, xyxy[chosen], alignment)
-        track_id = np.full(len(boxes), NO_TRACK)
-        if stamp_ns is not None:
-            if odom_from_camera is not None and not np.isfinite(odom_from_camera).all():
-                odom_from_camera = None
-            found, track_id[chosen] = self._tracker.update(left, xyxy[chosen], found, stamp_ns, odom_from_camera)
-        by_row = dict(zip(chosen.tolist(), found, strict=True))
-        skipped = Sighting(f"only the {MAX_BOXES} surest boxes of a pair are verified")
-        return _verification(boxes, [by_row.get(row, skipped) for row in range(len(boxes))], track_id)
+            return self._by_paper(left, right, xyxy, right_boxes), ""
+        return self._by_relief(left, right, xyxy, alignment), ""
 
     def _check_size(self, image: Array, side: str) -> None:
         if image.shape != (self.rig.height, self.rig.width, 3):
@@ -116,13 +144,29 @@ class Verifier:
         ]
 
 
-def _verification(boxes: Boxes, sightings: list[Sighting], track_id: Array | None, fault: str = "") -> Verification:
+def unverified(boxes: Boxes, fault: str) -> Verification:
+    """Every box UNKNOWN and with no position, for a pair that has no usable calibration."""
+    return _verification(boxes, [_untracked(Sighting(fault))] * len(boxes), None, fault)
+
+
+def _untracked(sighting: Sighting) -> Tracked:
+    return Tracked(sighting, NO_TRACK, np.full(3, np.nan))
+
+
+def _verification(boxes: Boxes, people: list[Tracked], odom_from_camera: Array | None, fault: str) -> Verification:
+    sightings = [person.sighting for person in people]
     verified = dataclasses.replace(
         boxes,
         verdict=np.array([each.verdict for each in sightings], np.uint8),
         reason=np.array([each.reason for each in sightings], object),
         position_m=np.array([each.position_m for each in sightings], np.float32).reshape(-1, 3),
         flatness=np.array([each.flatness_m for each in sightings], np.float32),
-        track_id=np.full(len(boxes), NO_TRACK if track_id is None else track_id, np.int32),
+        track_id=np.array([person.track_id for person in people], np.int32),
     )
-    return Verification(verified, tuple(each.cloud for each in sightings), fault)
+    position_m = verified.position_m.astype(np.float64)
+    for row, sighting in enumerate(sightings):
+        if np.isnan(position_m[row, 2]) and len(sighting.cloud):
+            position_m[row] = sighting.cloud.xyz_m.mean(axis=0)
+    velocity_m_s = np.array([person.velocity_m_s for person in people]).reshape(-1, 3)
+    motion = Motion.of(position_m, velocity_m_s, odom_from_camera)
+    return Verification(verified, tuple(each.cloud for each in sightings), motion, fault)

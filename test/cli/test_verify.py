@@ -32,6 +32,7 @@ def test_stills_give_tables_pictures_clouds_and_a_report(yard):
     assert verify(yard) == 0
     out = yard / "out"
     header = "frame,name,stamp,x1,y1,x2,y2,score,verdict,reason,distance_m,track_id,fault"
+    header += ",x,y,z,vx,vy,vz,odom_x,odom_y,odom_z,odom_vx,odom_vy,odom_vz"
     assert (out / "people.csv").read_text().splitlines()[0] == header
     assert column(yard, "name", "counts.csv") == ["img2.png", "img10.png", "img11.png"]
     assert (column(yard, "verdict"), column(yard, "track_id")) == (VERDICTS * 3, [""] * 6)
@@ -111,7 +112,7 @@ def test_a_blind_frame_does_not_look_like_nobody(yard):
     assert column(yard, "count", "counts.csv") == ["0", "", "0"]
     (row,) = read_rows(yard / "out" / "people.csv")
     assert (row["name"], row["x1"], row["verdict"]) == ("img10.png", "", "unknown")
-    assert row["fault"] == "left camera: the picture is black"
+    assert row["fault"].startswith("left camera: the picture is black")
 
 
 def test_one_picture_through_two_different_lenses_is_not_a_poster(yard):

@@ -22,7 +22,7 @@ def test_tracks_through_the_eth_sequence_keep_the_walker_real_and_the_board_not(
     verifier, walker_tracks = Verifier(VerifierSettings(), people[0].rig), set()
     for index, (view, board) in enumerate(zip(people, boards, strict=True)):
         boxes = Boxes.of(np.vstack([view.targets.xyxy, board.targets.xyxy]))
-        found = verifier.verify(view.left, view.right, boxes, stamp_ns=index * 10**9 // 14).boxes
+        found = verifier.verify(view.left, view.right, boxes, time_s=index / 14).boxes
         walker = box_area(found.xyxy[:-1]).argmax()
         walker_tracks.add(found.track_id[walker])
         assert found.verdict[walker] == Verdict.REAL

@@ -3,6 +3,10 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from crowd_nodes.common.boxes import Boxes, Verdict
+from crowd_nodes.common.timeline import Timeline
+from crowd_nodes.detection.stream import Detections
+from crowd_nodes.stereo.pairs.frame import StereoFrame
+from crowd_nodes.stereo.pipeline import StreamVerifier, StreamVerifierSettings
 from crowd_nodes.stereo.sighting import Evidence, Sighting
 from crowd_nodes.stereo.tracks import Tracker
 from crowd_nodes.stereo.verifier import Verifier, VerifierSettings
@@ -16,15 +20,15 @@ class Watch:
     """One box, seen ten times a second."""
 
     def __init__(self):
-        self.tracker, self.count = Tracker(RIG), 0
+        self.tracker, self.count = Tracker(), 0
 
     def see(self, for_relief=-1.0, for_flat=-1.0, doubt="", image=PICTURE, position=(0, 0, 4), pose=None, jitter=1e-3):
         self.count += 1
         evidence = Evidence(for_relief, for_flat + jitter * self.count, doubt)
         verdict, reason = evidence.decide()
         sighting = Sighting(reason, verdict, np.array(position, float), evidence=evidence)
-        (judged,), (self.number,) = self.tracker.update(image, BOX, [sighting], self.count * 10**8, pose)
-        return judged.verdict
+        ((tracked, self.number, _),) = self.tracker.update(RIG, image, BOX, [sighting], self.count / 10, pose)
+        return tracked.verdict
 
 
 @pytest.mark.parametrize(
@@ -93,24 +97,43 @@ def test_a_track_outlives_a_gap_in_the_odometry():
         assert watch.number == 0
 
 
-def _run(verifier, pair, stamp_ns):
-    return verifier.verify(pair.left, pair.right, Boxes.of(pair.targets.xyxy), stamp_ns=stamp_ns).boxes
+def _run(verifier, pair, time_s):
+    return verifier.verify(pair.left, pair.right, Boxes.of(pair.targets.xyxy), time_s=time_s).boxes
 
 
 @pytest.mark.parametrize("plain", [False, True])
 def test_a_rendered_person_who_steps_before_a_poster(plain):
     verifier = Verifier(VerifierSettings(), RIG)
-    before = [_run(verifier, scene("poster"), index * 10**8) for index in range(3)]
-    after = _run(verifier, scene("body", plain=plain, backing="billboard"), 3 * 10**8)
+    before = [_run(verifier, scene("poster"), index / 10) for index in range(3)]
+    after = _run(verifier, scene("body", plain=plain, backing="billboard"), 0.3)
     assert before[-1].verdict[0] == Verdict.PSEUDO
     assert after.track_id[0] == before[0].track_id[0]
     assert after.verdict[0] != Verdict.PSEUDO
 
 
-@pytest.mark.parametrize(
-    ("second_ns", "same"), [(5 * 10**9, True), (5_100_000_000, True), (0, False), (9 * 10**9, False)]
-)
-def test_tracks_end_when_stamps_jump(second_ns, same):
-    verifier = Verifier(VerifierSettings(), RIG)
-    first, second = (_run(verifier, scene("body"), stamp_ns) for stamp_ns in (5 * 10**9, second_ns))
+@pytest.mark.parametrize(("second_s", "same"), [(5, True), (5.1, True), (6.2, True), (0, False), (9, False)])
+def test_tracks_end_when_stamps_jump(second_s, same):
+    verifier, timeline, pair = StreamVerifier(StreamVerifierSettings()), Timeline(), scene("body")
+    frames = (timeline.place(StereoFrame(pair.left, round(s * 1e9), right=pair.right)) for s in (5, second_s))
+    first, second = (verifier.verify(frame, RIG, Detections(Boxes.of(pair.targets.xyxy))).boxes for frame in frames)
     assert (first.track_id[0] == second.track_id[0]) == same
+
+
+def test_a_fault_keeps_the_ids():
+    verifier, pair = Verifier(VerifierSettings(), RIG), scene("body")
+    rights = (pair.right, None, pair.left, pair.right)
+    found = [
+        verifier.verify(pair.left, each, Boxes.of(pair.targets.xyxy), time_s=n / 10) for n, each in enumerate(rights)
+    ]
+    assert [(bool(each.fault), each.boxes.track_id[0]) for each in found] == [(0, 0), (1, 0), (1, 0), (0, 0)]
+    assert [each.boxes.verdict[0] for each in found] == [Verdict.REAL, Verdict.UNKNOWN, Verdict.UNKNOWN, Verdict.REAL]
+
+
+def test_a_person_keeps_their_id_while_another_hides_them_for_a_second():
+    tracker, ids = Tracker(), set()
+    for step in range(30):
+        places = [(0, 0, 4), (-1.5 + 0.1 * step, 0, 4.8)][: 1 if 10 <= step < 20 else 2]
+        sightings = [Sighting("", position_m=np.array(place, float)) for place in places]
+        tracked = tracker.update(RIG, PICTURE, BOX.repeat(len(places), 0), sightings, step / 10, None)
+        ids |= set(enumerate(each.track_id for each in tracked))
+    assert ids == {(0, 0), (1, 1)}

@@ -53,7 +53,7 @@ def test_a_defocused_right_lens_does_not_make_a_person_pseudo():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_nobody_gives_an_empty_result(method):
-    result = verify(scene("body"), method=method, xyxy=(), stamp_ns=0)
+    result = verify(scene("body"), method=method, xyxy=(), time_s=0)
     assert (len(result.boxes), result.clouds, result.fault) == (0, (), "")
 
 
@@ -63,7 +63,7 @@ def test_nobody_gives_an_empty_result(method):
 def test_any_box_gets_a_reason(method, corners):
     x1, y1, x2, y2 = corners
     xyxy = [corners, [min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)], [x1, y1, x1 + 9, y1 + 25]]
-    result = verify(scene("body"), method=method, xyxy=xyxy, stamp_ns=0)
+    result = verify(scene("body"), method=method, xyxy=xyxy, time_s=0)
     assert all(result.boxes.reason)
     assert len(result.clouds) == 3
 

@@ -115,7 +115,7 @@ class VerifyOutput:
 
     def write(self, result: StereoResult) -> None:
         frame, found = result.frame, result.verification
-        self._tables.write(frame, found.boxes, found.fault)
+        self._tables.write(frame, found)
         self.summary.add(result)
         if self._pictures:
             self._pictures.write(dataclasses.replace(frame, image=draw_boxes(frame.image, found.boxes, found.fault)))

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from pathlib import Path
 
+import numpy as np
+
 from crowd_nodes.common.boxes import Boxes, Verdict
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.points import NO_TRACK
 from crowd_nodes.results.draw.boxes import verdict_counts
 from crowd_nodes.results.tables import TableWriter
+from crowd_nodes.stereo.verifier import Verification
 
 _FRAME = ("frame", "name", "stamp")
-PEOPLE_COLUMNS = (*_FRAME, "x1", "y1", "x2", "y2", "score", "verdict", "reason", "distance_m", "track_id", "fault")
+BOX_COLUMNS = (*_FRAME, "x1", "y1", "x2", "y2", "score")
+_MOTION = tuple(frame + axis for frame in ("", "odom_") for axis in ("x", "y", "z", "vx", "vy", "vz"))
+PEOPLE_COLUMNS = (*BOX_COLUMNS, "verdict", "reason", "distance_m", "track_id", "fault", *_MOTION)
 COUNT_COLUMNS = (*_FRAME, "count", "real", "pseudo", "unknown", "fault")
 
 
@@ -28,14 +33,16 @@ class PeopleTables:
         self._people = TableWriter(folder / "people.csv", PEOPLE_COLUMNS)
         self._counts = TableWriter(folder / "counts.csv", COUNT_COLUMNS)
 
-    def write(self, frame: Frame, boxes: Boxes, fault: str) -> None:
-        which = (frame.index, frame.name, f"{frame.stamp_ns // 10**9}.{frame.stamp_ns % 10**9:09d}")
+    def write(self, frame: Frame, found: Verification) -> None:
+        which, boxes, fault, motion = frame_cells(frame), found.boxes, found.fault, found.motion
         count = people_count(boxes, fault)
         if count is None:
-            self._people.write([(*which, *[None] * 5, "unknown", fault, None, None, fault)])
+            self._people.write([(*which, *[None] * 5, "unknown", fault, None, None, fault, *[None] * len(_MOTION))])
             self._counts.write([(*which, *[None] * 4, fault)])
             return
-        self._people.write((*which, *_cells(boxes, row), fault) for row in range(len(boxes)))
+        parts = motion.position_m, motion.velocity_m_s, motion.odom_position_m, motion.odom_velocity_m_s
+        numbers = (np.hstack(parts).round(3) + 0.0).tolist()
+        self._people.write((*which, *_cells(boxes, row), fault, *numbers[row]) for row in range(len(boxes)))
         self._counts.write([(*which, count, *verdict_counts(boxes).values(), fault)])
 
     def close(self) -> None:
@@ -43,10 +50,17 @@ class PeopleTables:
         self._counts.close()
 
 
+def frame_cells(frame: Frame) -> tuple[object, ...]:
+    return frame.index, frame.name, f"{frame.stamp_ns // 10**9}.{frame.stamp_ns % 10**9:09d}"
+
+
+def box_cells(boxes: Boxes, row: int) -> tuple[object, ...]:
+    return *(round(side, 2) for side in boxes.xyxy[row].tolist()), round(float(boxes.score[row]), 4)
+
+
 def _cells(boxes: Boxes, row: int) -> tuple[object, ...]:
     return (
-        *(round(side, 2) for side in boxes.xyxy[row].tolist()),
-        round(float(boxes.score[row]), 4),
+        *box_cells(boxes, row),
         Verdict(boxes.verdict[row]).name.lower(),
         boxes.reason[row],
         round(float(boxes.distance_m[row]), 3),

@@ -8,7 +8,8 @@ from typing import Any
 from std_msgs.msg import Header
 
 from crowd_nodes.common.settings import setting
-from crowd_nodes.detection.detector import DetectorSettings, load_detector
+from crowd_nodes.detection.detector import DetectorSettings
+from crowd_nodes.detection.stream import StreamDetector
 from crowd_nodes.msg import LabeledBoxes
 from crowd_nodes.ros.base.node import ProcessingNode
 from crowd_nodes.ros.base.pair_listener import RECTIFIED_TOPICS, PairListener
@@ -16,7 +17,6 @@ from crowd_nodes.ros.messages import conversions
 from crowd_nodes.ros.messages.boxes import to_labeled_boxes
 from crowd_nodes.ros.runtime.runner import run_node
 from crowd_nodes.stereo.pairs.sources import PairingSettings
-from crowd_nodes.stereo.pipeline import Finder
 from crowd_nodes.stereo.verifier import VerifierSettings
 
 
@@ -36,8 +36,7 @@ class PersonDetector(ProcessingNode[PersonDetectorSettings]):
     FIXED = ("method", "max_skew")
 
     def build(self) -> None:
-        self._detector = load_detector(self.settings)
-        self._finder = Finder(self._detector)
+        self._detector = StreamDetector(self.settings)
 
     def connect(self) -> None:
         if self.settings.method == "paper":
@@ -54,9 +53,9 @@ class PersonDetector(ProcessingNode[PersonDetectorSettings]):
 
     def process(self, job: tuple[Any, Any]) -> None:
         left, right = job
-        found = self._finder.find(conversions.to_frame(left, self._left.topic))
+        found = self._detector.detect(conversions.to_frame(left, self._left.topic))
         if right is not None:
-            boxes = self._detector.detect(conversions.to_frame(right, self._right.topic).image)
+            boxes = self._detector.model.detect(conversions.to_frame(right, self._right.topic).image)
             header = Header(stamp=left.header.stamp, frame_id=right.header.frame_id)
             self._right_detections.publish(to_labeled_boxes(boxes, header))
         self._detections.publish(to_labeled_boxes(found.boxes, left.header, found.fault))

@@ -17,6 +17,7 @@ from crowd_nodes.calibration.rig import RectifiedRig
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.pose import Pose, PoseHistory
 from crowd_nodes.common.settings import setting
+from crowd_nodes.detection.stream import Detections
 from crowd_nodes.media.bags.contents import message_boxes, message_pose
 from crowd_nodes.msg import LabeledBoxes, PairDetails
 from crowd_nodes.results.draw.boxes import draw_boxes, verdict_counts
@@ -30,8 +31,8 @@ from crowd_nodes.ros.runtime.runner import run_node
 from crowd_nodes.stereo.pairs.frame import StereoFrame
 from crowd_nodes.stereo.pairs.rectification import rectified_rig
 from crowd_nodes.stereo.pairs.sources import PairingSettings
-from crowd_nodes.stereo.pipeline import Detections, Judge, JudgeSettings, unverified
-from crowd_nodes.stereo.verifier import Verification
+from crowd_nodes.stereo.pipeline import StreamVerifier, StreamVerifierSettings
+from crowd_nodes.stereo.verifier import Verification, unverified
 
 # Pairs wait here while the detector works: two seconds of them at 30 fps.
 _HELD_STAMPS = 64
@@ -39,7 +40,7 @@ _INFO_PARTS = ("left info", "right info")
 
 
 @dataclass(frozen=True)
-class StereoVerifierSettings(JudgeSettings, PairingSettings):
+class StereoVerifierSettings(StreamVerifierSettings, PairingSettings):
     odom_topic: str = setting("odom", "The robot's nav_msgs/Odometry, if it has any.")
 
 
@@ -50,7 +51,7 @@ class StereoVerifier(ProcessingNode[StereoVerifierSettings]):
     FIXED = ("method", "max_skew", "odom_topic")
 
     def build(self) -> None:
-        self._judge = Judge(self.settings)
+        self._verifier = StreamVerifier(self.settings)
 
     def connect(self) -> None:
         self._cloud = self.publisher(PointCloud2, "people/cloud")
@@ -63,7 +64,7 @@ class StereoVerifier(ProcessingNode[StereoVerifierSettings]):
         self._infos = InfoListener(self, INFO_TOPICS, lambda side, info: self._collect(_INFO_PARTS[side], info))
         self._details = self.subscribe(PairDetails, DETAILS_TOPIC, functools.partial(self._collect, "details"), False)
         self.subscribe(LabeledBoxes, "people/detections", functools.partial(self._collect, "boxes"))
-        if self._judge.needs_right_boxes:
+        if self._verifier.needs_right_boxes:
             self.subscribe(LabeledBoxes, "people/detections_right", functools.partial(self._collect, "right boxes"))
         if self.settings.odom_topic:
             self.subscribe(Odometry, self.settings.odom_topic, self._on_odometry, watch=False)
@@ -80,7 +81,7 @@ class StereoVerifier(ProcessingNode[StereoVerifierSettings]):
             frame = dataclasses.replace(frame, body_pose=odometry).with_details(details)
             rig = self._rig(parts)
             right_boxes = message_boxes(parts["right boxes"]) if "right boxes" in parts else None
-            verification = self._judge.judge(frame, rig, found, right_boxes)
+            verification = self._verifier.verify(frame, rig, found, right_boxes)
         except InputError as error:
             # Whatever is wrong with the stereo, the people were seen and must be reported.
             verification = unverified(found.boxes, str(error))
@@ -119,7 +120,7 @@ class StereoVerifier(ProcessingNode[StereoVerifierSettings]):
         self._add(message.header, name, message)
 
     def _add(self, header: Header, name: str, part: Any, size_bytes: int = 0) -> None:
-        needed = ["pair", "boxes", *["right boxes"] * self._judge.needs_right_boxes]
+        needed = ["pair", "boxes", *["right boxes"] * self._verifier.needs_right_boxes]
         # Only stereo_capture is known to send its infos with every pair. Other rectifiers' newest ones serve.
         if self.count_publishers(self._details.topic):
             needed += ["details", *_INFO_PARTS]

@@ -16,7 +16,6 @@ _MIN_MATCHES = 12
 _WALKING_SPEED_M_S = 1.5
 _MAX_DEPTH_ERROR = 0.05
 _LEAST_SCATTER_PX = 0.1
-_TURN_STANDARD_ERRORS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +83,8 @@ def _picture_fault(left: Array, right: Array) -> str:
     return ""
 
 
-def _fit_knock(rig: RectifiedRig, matches: Array) -> tuple[float, float]:
-    """How far a camera must have turned sideways, in radians, and the row offsets' scatter about any one knock.
+def _row_scatter_px(rig: RectifiedRig, matches: Array) -> float:
+    """How far the row offsets scatter about what one knock would give them.
 
     A tilt, a roll and a zoom move the rows in proportion to 1, x and y; a sideways turn by turn * x * y / f.
     """
@@ -95,10 +94,8 @@ def _fit_knock(rig: RectifiedRig, matches: Array) -> tuple[float, float]:
     for _ in range(3):
         scatter_px = max(1.5 * middle(misfit_px), _LEAST_SCATTER_PX)
         kept = misfit_px < 3 * scatter_px
-        inverse = np.linalg.inv(terms[kept].T @ terms[kept] + 1e-6 * np.eye(4))
-        fit = inverse @ terms[kept].T @ offset_px[kept]
-        misfit_px = np.abs(terms @ fit - offset_px)
-    return float(abs(fit[0]) - _TURN_STANDARD_ERRORS * scatter_px * abs(inverse[0, 0]) ** 0.5), scatter_px
+        misfit_px = np.abs(terms @ np.linalg.lstsq(terms[kept], offset_px[kept], rcond=None)[0] - offset_px)
+    return scatter_px
 
 
 def _geometry_fault(rig: RectifiedRig, matches: Array) -> str:
@@ -106,17 +103,14 @@ def _geometry_fault(rig: RectifiedRig, matches: Array) -> str:
         return ""
     # Look-alikes give some false matches, so a fault needs most of them to agree on it.
     row_offset_px = float(np.quantile(np.abs(matches[:, 3]), 0.4))
-    turn_rad, scatter_px = _fit_knock(rig, matches)
     if row_offset_px > max_row_offset_px(rig):
-        if scatter_px > 2 * max_row_offset_px(rig):
+        if _row_scatter_px(rig, matches) > 2 * max_row_offset_px(rig):
             return "the images do not match along their rows: a pattern fills the view, or the rig is out of alignment"
         return (
             f"the rows of the two images are {row_offset_px:.1f} px apart: the rig is out of alignment, recalibrate it"
         )
     if np.quantile(matches[:, 2], 0.75) + rig.disparity_offset_px < -1:
         return "the disparities are negative: left and right are swapped, or a camera has turned"
-    if turn_rad * rig.width * rig.height / (4 * rig.focal_px) > max_row_offset_px(rig):
-        return "the rows part towards the corners: a camera has turned sideways, out of alignment; recalibrate the rig"
     if np.quantile(np.abs(matches[:, 2:]).max(axis=1), 0.9) < 0.25:
         return "nothing shifts between the left and right images: they are the same picture, or all is out of range"
     return ""

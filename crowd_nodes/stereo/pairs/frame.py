@@ -19,13 +19,15 @@ from crowd_nodes.media.bags.contents import message_pose
 class StereoFrame(Frame):
     """The left frame, the right image unless it is missing, and how much later that one was taken.
 
-    `body_pose` is the robot's odometry at the stamp, and `infos` the calibration that came with the images.
+    `body_pose` is the robot's odometry at the stamp, `mount` the left optical frame on the robot if it is known,
+    and `infos` the calibration that came with the images.
     """
 
     right: Array | None = None
     skew_ns: int = 0
     body_pose: Pose | None = None
     infos: CameraInfos | None = None
+    mount: Pose | None = None
 
     @classmethod
     def of(cls, left: Frame, right: Frame | None) -> StereoFrame:
@@ -40,7 +42,7 @@ class StereoFrame(Frame):
         return cls(left, frame.stamp_ns, frame.index, frame.name, right)
 
     def right_frame(self) -> Frame | None:
-        return None if self.right is None else Frame(self.right, self.stamp_ns, self.index, self.name)
+        return None if self.right is None else dataclasses.replace(self, image=self.right, right=None)
 
     def with_details(self, details: Any) -> StereoFrame:
         """With what a PairDetails message, from rclpy or from a bag, says of this pair."""

@@ -15,9 +15,8 @@ from crowd_nodes.stereo.relief.coverage import TOO_PLAIN, Coverage
 from crowd_nodes.stereo.relief.figure import LAYER_HALF_DEPTH_M, Crop, cut_out, find_figure, shrink_steps
 from crowd_nodes.stereo.relief.flatness import ReliefProfile, odds_against, profile_relief, shape_depth
 from crowd_nodes.stereo.relief.patches import MAX_ERROR, MIN_PATCHES, Patches, match_patches
-from crowd_nodes.stereo.sighting import DECISIVE, Evidence, Sighting
+from crowd_nodes.stereo.sighting import DECISIVE, STATURE_M, Evidence, Sighting
 
-STATURE_M = 1.7
 _SHOULDERS_M = 0.45
 # Root-mean-square distances from the best plane: of a print that sags by 2.4 cm across the figure; of a slim adult
 # who stands straight; and of such an adult together with a wall that they lean on.
@@ -122,6 +121,18 @@ def _weigh(rig: RectifiedRig, crop: Crop, patches: Patches, depth_m: float) -> t
     return evidence, profile.relief_m
 
 
+def _fine_disparity_px(crop: Crop, patches: Patches, coarse_px: float, depth: float) -> float:
+    """The coarse matcher clings to whole pixels, so that a range would move in steps and falsify the speed."""
+    disparity_px = crop.image_disparity_px(patches.disparity)
+    own = (
+        (patches.error < MAX_ERROR) & (patches.prior > 0.3) & (abs(disparity_px - coarse_px) < depth * crop.step_px[0])
+    )
+    if own.sum() < MIN_PATCHES:
+        return coarse_px
+    middle_half = np.sort(disparity_px[own])[own.sum() // 4 : -(own.sum() // 4)]
+    return float(middle_half.mean())
+
+
 def _look(rig: RectifiedRig, left: Array, crop: Crop) -> Sighting:
     figure, box = find_figure(rig, crop), crop.box
     if figure is None:
@@ -139,6 +150,8 @@ def _look(rig: RectifiedRig, left: Array, crop: Crop) -> Sighting:
         return Sighting("not found in the right image")
     evidence, relief_m = _weigh(rig, crop, patches, depth_m) if patches else (Evidence(doubt=TOO_PLAIN), math.nan)
     verdict, reason = evidence.decide()
+    if patches and not patches.before_wall:
+        disparity_px = _fine_disparity_px(crop, patches, disparity_px, max(LAYER_HALF_DEPTH_M * px_m, 0.7))
     position_m = rig.triangulate((box[:2] + box[2:]) / 2 - 0.5, disparity_px)
     points = crop.image_xy(figure.layer_xy), crop.image_disparity_px(figure.layer_disparity)
     return Sighting(reason, verdict, position_m, relief_m, Cloud.from_disparity(rig, left, *points), evidence)

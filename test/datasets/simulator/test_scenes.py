@@ -84,7 +84,7 @@ def test_the_showcase_is_judged_rightly_and_tracked():
     verifier = Verifier(VerifierSettings(), showcase.rig)
     for index in (0, 1, 2):
         pair = showcase.render(index)
-        boxes = verifier.verify(pair.left, pair.right, Boxes.of(pair.targets.xyxy), stamp_ns=index * 10**8).boxes
+        boxes = verifier.verify(pair.left, pair.right, Boxes.of(pair.targets.xyxy), time_s=index / 10).boxes
         assert boxes.verdict.tolist() == np.where(pair.targets.real, Verdict.REAL, Verdict.PSEUDO).tolist()
         assert boxes.track_id.tolist() == [0, 1, 2, 3, 4]
 

@@ -49,11 +49,11 @@ def test_boxes_are_paired_by_rows_and_size():
 @pytest.mark.parametrize(("kind", "verdict"), [("body", Verdict.REAL), ("poster", Verdict.PSEUDO)])
 @pytest.mark.parametrize("detected_twice", [True, False])
 def test_the_whole_chain(kind, verdict, detected_twice):
-    pair = scene(kind, 3.5, yaw_deg=20, seed=1)
-    right_boxes = Boxes.of(pair.targets.xyxy - RIG.disparity_px(3.5) * np.array([1, 0, 1, 0]))
+    pair = scene(kind, 3.9, yaw_deg=20, seed=1)
+    right_boxes = Boxes.of(pair.targets.xyxy - RIG.disparity_px(3.9) * np.array([1, 0, 1, 0]))
     boxes = verify(pair, method="paper", right_boxes=right_boxes if detected_twice else None).boxes
     assert boxes.verdict[0] == verdict
-    assert boxes.distance_m[0] == pytest.approx(3.5, rel=0.06)
+    assert boxes.distance_m[0] == pytest.approx(3.9, rel=0.06)
 
 
 def test_a_box_with_no_partner_is_unknown():
