@@ -68,7 +68,7 @@ class CrowdLocalizer(ProcessingNode[CrowdLocalizerSettings]):
         if self.wanted(self._tracks):
             self._tracks.publish(conversions.to_crowd_points(result.tracks, frame, header, result.fault))
         if self.wanted(self._annotated):
-            drawing = self._painter.annotate(frame, result)
+            drawing = self._painter.draw(frame.image, result.points, result.fault, frame.stamp_ns, result.motion)
             self._annotated.publish(conversions.to_image(drawing, header))
         if self.wanted(self._density):
             heat = draw_density(frame.image, result.density, result.points)
