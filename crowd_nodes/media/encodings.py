@@ -11,7 +11,8 @@ import numpy as np
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, check_image_size
-from crowd_nodes.media.images import decode_image, to_eight_bits
+from crowd_nodes.media.bit_depth import BitDepth
+from crowd_nodes.media.images import decode_image
 
 _BAYER = {f"bayer_{pattern}": 1 for pattern in ("rggb", "bggr", "gbrg", "grbg")}
 _CHANNELS = {"mono": 1, "bgr": 3, "rgb": 3, "bgra": 4, "rgba": 4, **_BAYER}
@@ -50,12 +51,11 @@ def rosbags_bridge(image: Any, encoding: str) -> Any:
     return image_to_cvimage(image, encoding)
 
 
-def message_to_bgr(message: Any, name: str, bridge: Bridge = rosbags_bridge) -> Array:
-    """The pixels of an Image or a CompressedImage. They may share the message's memory."""
+def message_to_bgr(message: Any, name: str, bridge: Bridge = rosbags_bridge, depth: BitDepth | None = None) -> Array:
+    """The pixels of an Image or a CompressedImage. They may share the message's memory. Keep a `depth` for a topic."""
+    depth = depth or BitDepth()
     if hasattr(message, "format"):
-        if any(mark in message.format.lower() for mark in ("compresseddepth", *_DEPTH_ENCODINGS)):
-            raise InputError(f"{name}: this is a depth image ({message.format}), not a picture")
-        return decode_image(bytes(message.data), name)
+        return _decompressed(message, name, bridge, depth)
     check_image_size(message.width, message.height, name)
     encoding = message.encoding.lower()
     if encoding in _SEMI_PLANAR:
@@ -64,7 +64,27 @@ def message_to_bgr(message: Any, name: str, bridge: Bridge = rosbags_bridge) -> 
         raise InputError(f"{name}: this is a depth image ({message.encoding}), not a picture")
     if encoding not in _LAYOUTS:
         raise InputError(f"{name}: the encoding {message.encoding!r} is not supported")
-    return np.asarray(bridge(_packed(message, name), "bgr8"))
+    return np.asarray(bridge(_packed(message, name, depth), "bgr8"))
+
+
+def _decompressed(message: Any, name: str, bridge: Bridge, depth: BitDepth) -> Array:
+    """compressed_image_transport writes the format as `original encoding; jpeg compressed stored encoding`."""
+    text = message.format.lower()
+    if any(mark in text for mark in ("compresseddepth", *_DEPTH_ENCODINGS)):
+        raise InputError(f"{name}: this is a depth image ({message.format}), not a picture")
+    if "264" in text or "265" in text or "hevc" in text:
+        raise InputError(f"{name}: this is video ({message.format}), which is read from bags only; republish it raw")
+    image = decode_image(bytes(message.data), name, depth)
+    original, has_encoding, stored = text.partition(";")
+    layout = original.strip().rstrip("816")
+    if not has_encoding or "compressed bgr" in stored:
+        return image
+    if layout in _BAYER and np.array_equal(image[..., 0], image[..., 2]):
+        height, width = image.shape[:2]
+        mosaic = np.ascontiguousarray(image[..., 0]).reshape(-1)
+        return np.asarray(bridge(PackedImage(width, height, width, f"{layout}8", mosaic), "bgr8"))
+    # As its subscriber does, take colour that is not said to be BGR for RGB.
+    return cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if _CHANNELS.get(layout, 1) > 1 and "compressed" in stored else image
 
 
 def _rows(message: Any, count: int, step: int, row_bytes: int, name: str) -> Array:
@@ -77,13 +97,13 @@ def _rows(message: Any, count: int, step: int, row_bytes: int, name: str) -> Arr
     return np.ascontiguousarray(data.reshape(count, step)[:, :row_bytes])
 
 
-def _packed(message: Any, name: str) -> PackedImage:
+def _packed(message: Any, name: str, depth: BitDepth) -> PackedImage:
     encoding, channels, channel_bytes = _LAYOUTS[message.encoding.lower()]
     if encoding.startswith("yuv") and message.width % 2:
         raise InputError(f"{name}: malformed image: {message.encoding} needs an even width, not {message.width}")
     rows = _rows(message, message.height, message.step, message.width * channels * channel_bytes, name)
     if channel_bytes == 2:
-        rows = to_eight_bits(rows.view(">u2" if message.is_bigendian else "<u2"))
+        rows = depth.to_eight_bits(rows.view(">u2" if message.is_bigendian else "<u2"))
     return PackedImage(message.width, message.height, message.width * channels, encoding, rows.reshape(-1))
 
 

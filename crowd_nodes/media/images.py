@@ -17,12 +17,12 @@ from PIL import Image, UnidentifiedImageError
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, check_image_size
 from crowd_nodes.common.output import write_whole
+from crowd_nodes.media.bit_depth import BitDepth
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"})
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
-_ORIENTATION_TAG = 0x0112
+ORIENTATION_TAG = 0x0112
 _QUARTER_TURNS = (5, 6, 7, 8)
-_SENSOR_DEPTHS_BITS = (8, 10, 12, 14, 16)
 
 # Pillow only reads headers here, and `check_image_size` is the limit that users are told.
 Image.MAX_IMAGE_PIXELS = None
@@ -31,15 +31,8 @@ warnings.filterwarnings("ignore", module=r"PIL\.")
 getattr(cv2.utils, "logging", cv2).setLogLevel(0)
 
 
-def to_eight_bits(pixels: Array) -> Array:
-    """Scale 16-bit pixels by the sensor depth that they use: most cameras fill only the low 10 or 12 bits."""
-    used_bits = int(pixels.max()).bit_length()
-    depth_bits = next(depth for depth in _SENSOR_DEPTHS_BITS if depth >= used_bits)
-    return np.asarray(pixels >> (depth_bits - 8), np.uint8)
-
-
 @contextlib.contextmanager
-def _header(file: Path | BinaryIO, name: str) -> Iterator[Image.Image]:
+def open_header(file: Path | BinaryIO, name: str) -> Iterator[Image.Image]:
     try:
         with Image.open(file, formats=_FORMATS) as header:
             check_image_size(*header.size, name)
@@ -52,33 +45,33 @@ def _header(file: Path | BinaryIO, name: str) -> Iterator[Image.Image]:
 
 def image_size(path: Path | str) -> tuple[int, int]:
     """The width and height that `read_image` would give, from the header alone."""
-    with _header(Path(path), str(path)) as header:
+    with open_header(Path(path), str(path)) as header:
         width, height = header.size
         # Pillow decodes a whole PNG in search of a tag that its header lacks.
-        orientation = header.getexif().get(_ORIENTATION_TAG) if "exif" in header.info else None
+        orientation = header.getexif().get(ORIENTATION_TAG) if "exif" in header.info else None
     return (height, width) if orientation in _QUARTER_TURNS else (width, height)
 
 
-def decode_image(data: bytes, name: str) -> Array:
-    """An image file's bytes as BGR, turned as its EXIF tag says."""
+def decode_image(data: bytes, name: str, depth: BitDepth | None = None) -> Array:
+    """An image file's bytes as BGR, turned as its EXIF tag says. Pictures of one camera share their `depth`."""
     if not data:
         raise InputError(f"{name}: the image is empty")
-    with _header(io.BytesIO(data), name) as header:
+    with open_header(io.BytesIO(data), name) as header:
         header.verify()
     image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
     if image is None:
         raise InputError(f"{name}: the image is corrupt or cut off")
     if image.dtype not in (np.uint8, np.uint16):
         raise InputError(f"{name}: its pixels are {image.dtype}; a picture has 8 or 16 unsigned bits a channel")
-    return image if image.dtype == np.uint8 else to_eight_bits(image)
+    return image if image.dtype == np.uint8 else (depth or BitDepth()).to_eight_bits(image)
 
 
-def read_image(path: Path | str) -> Array:
+def read_image(path: Path | str, depth: BitDepth | None = None) -> Array:
     try:
         data = Path(path).read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    return decode_image(data, str(path))
+    return decode_image(data, str(path), depth)
 
 
 def encode_image(image: Array, suffix: str = ".jpg", jpeg_quality: int = 90) -> bytes:

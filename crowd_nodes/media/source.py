@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import contextlib
+import logging
 import math
 import queue
 import threading
@@ -17,6 +18,8 @@ Self = TypeVar("Self", bound="Source")
 
 _READ_AHEAD_FRAMES = 2
 _POLL_S = 0.1
+
+_log = logging.getLogger(__name__)
 
 
 class Source(abc.ABC):
@@ -39,6 +42,18 @@ class Source(abc.ABC):
     def frames(self) -> Iterator[Frame]:
         """Decode the frames in the calling thread. Only iterating places them on a `Timeline`."""
 
+    @property
+    def is_stopped(self) -> bool:
+        """Whether this thread's pass is over. It stays so if the source is opened again for another pass."""
+        thread = threading.current_thread()
+        return self.closed or (isinstance(thread, _Reader) and thread.abandoned)
+
+    def note(self, loss: str) -> None:
+        """Add to `problem`, and log it, once."""
+        if loss not in self.problem:
+            self.problem = f"{self.problem}; {loss}" if self.problem else f"{self.name}: {loss}"
+            _log.warning("%s: %s", self.name, loss)
+
     def close(self) -> None:
         """End every pass, from any thread."""
         self.closed = True
@@ -53,7 +68,7 @@ class Source(abc.ABC):
         reader, timeline = _Reader(self), Timeline()
         reader.start()
         try:
-            while not self.closed:
+            while not self.is_stopped:
                 try:
                     item = reader.ahead.get(timeout=_POLL_S)
                 except queue.Empty:

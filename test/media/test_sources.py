@@ -41,7 +41,7 @@ def test_a_cut_off_video_gives_what_it_holds_and_says_so(tmp_path):
     source = open_source(path)
     count = sum(1 for _ in source)
     assert 5 < count < 60
-    assert source.problem == f"{path}: cut off after {count} of 150 frames"
+    assert source.problem.endswith(f"cut off after {count} of 150 frames")
 
 
 @pytest.mark.parametrize(
@@ -71,3 +71,12 @@ def test_leaving_early_ends_the_decoder():
     before = set(threading.enumerate())
     assert next(iter(open_source(PLAZA_CLIP))).index == 0
     assert set(threading.enumerate()) <= before
+
+
+def test_a_cut_off_image_costs_a_folder_only_that_image(tmp_path):
+    for name in ("1.jpg", "2.jpg", "3.jpg"):
+        write_image(tmp_path / name, dot_scene())
+    (tmp_path / "2.jpg").write_bytes((tmp_path / "2.jpg").read_bytes()[:900])
+    source = open_source(tmp_path, fps=2)
+    assert [(frame.index, frame.stamp_s) for frame in source] == [(0, 0), (2, 1)]
+    assert "1 of 3 images were skipped" in source.problem and "2.jpg" in source.problem

@@ -38,7 +38,7 @@ class Record:
 
     @property
     def stamp_ns(self) -> int:
-        stamp = self.message.header.stamp
+        stamp = self.message.header.stamp if hasattr(self.message, "header") else self.message.timestamp
         return int(stamp.sec) * 10**9 + int(stamp.nanosec)
 
 

@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING
 from crowd_nodes.calibration.camera import Camera
 from crowd_nodes.calibration.camera_info import camera_from_info
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.common.frame import Frame
+from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.media.bags.address import split_address
-from crowd_nodes.media.bags.topics import POSE_TYPES, info_topic, picture_topic
+from crowd_nodes.media.bags.topics import POSE_TYPES, VIDEO_TYPES, info_topic, picture_topic
+from crowd_nodes.media.bit_depth import BitDepth
 from crowd_nodes.media.encodings import message_to_bgr
+from crowd_nodes.media.packets import PacketDecoder, video_decoder
 from crowd_nodes.media.source import Source
 
 if TYPE_CHECKING:
@@ -37,7 +39,10 @@ class BagSource(Source):
         self.topic = picture_topic(self.bag, topic or wanted)
         self.name = f"{path}#{self.topic}"
         self.length = self.bag.topics[self.topic].count
-        records = itertools.islice(self.bag.messages(self.topic), _SAMPLED_FRAMES)
+        records = list(itertools.islice(self.bag.messages(self.topic), _SAMPLED_FRAMES))
+        self._decoder = video_decoder(records[0].message) if records else ""
+        if records and not self._decoder and self.bag.topics[self.topic].message_type in VIDEO_TYPES:
+            raise InputError(f"{self.name}: its video is none of H.264, H.265, VP9 and AV1")
         times_ns = [(record.stamp_ns, record.time_ns) for record in records]
         self._stamps_stand_still = len(times_ns) > 1 and len({stamp_ns for stamp_ns, _ in times_ns}) == 1
         clock_ns = [time_ns if self._stamps_stand_still else stamp_ns for stamp_ns, time_ns in times_ns]
@@ -48,11 +53,17 @@ class BagSource(Source):
         self.problem = self.bag.problem
 
     def frames(self) -> Iterator[Frame]:
+        for index, stamp_ns, image in self._video() if self._decoder else self._images():
+            self.problem = self.bag.problem
+            yield Frame(image, stamp_ns, index, self.bag.path.name)
+        self.problem = self.bag.problem
+
+    def _images(self) -> Iterator[tuple[int, int, Array]]:
         refusal: InputError | None = None
-        decoded = 0
+        depth, decoded = BitDepth(), 0
         for index, record in enumerate(self.bag.messages(self.topic)):
             try:
-                image = message_to_bgr(record.message, self.name)
+                image = message_to_bgr(record.message, self.name, depth=depth)
             except InputError as error:
                 if refusal is None and decoded:
                     self._note_refusal(error)
@@ -61,11 +72,24 @@ class BagSource(Source):
             if refusal and not decoded:
                 self._note_refusal(refusal)
             decoded += 1
-            self.problem = self.bag.problem
-            yield Frame(image, self._stamp_ns(record), index, self.bag.path.name)
-        self.problem = self.bag.problem
+            yield index, self._stamp_ns(record), image
         if not decoded:
             raise refusal or InputError(f"{self.name}: no image can be read")
+
+    def _video(self) -> Iterator[tuple[int, int, Array]]:
+        decoder = PacketDecoder(self._decoder, self.name)
+        stamps_ns: list[int] = []
+        decoded = 0
+        for record in itertools.chain(self.bag.messages(self.topic), [None]):
+            data = None if record is None else bytes(record.message.data)
+            stamps_ns += [] if record is None else [self._stamp_ns(record)]
+            for index, image in decoder.pictures(data, len(stamps_ns) - 1):
+                decoded += 1
+                yield index, stamps_ns[index], image
+        if not decoded:
+            raise InputError(f"{self.name}: its video has no key frame that can be decoded")
+        if lost := len(stamps_ns) - decoded:
+            self.bag.note(f"{lost} packets on {self.topic} came before the first key frame, or are damaged")
 
     def stamps_ns(self) -> list[int]:
         """Every frame's stamp, by its index, without decoding any."""

@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from crowd_nodes.media.bags.reader import Bag
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+VIDEO_TYPES = (
+    "ffmpeg_image_transport_msgs/msg/FFMPEGPacket",
+    "foxglove_msgs/msg/CompressedVideo",
+)
 INFO_TYPE = "sensor_msgs/msg/CameraInfo"
 POINTS_TYPE = "crowd_nodes/msg/CrowdPoints"
 BOXES_TYPE = "crowd_nodes/msg/LabeledBoxes"
@@ -18,13 +22,14 @@ DETAILS_TYPE = "crowd_nodes/msg/PairDetails"
 POSE_TYPES = ("geometry_msgs/msg/PoseStamped", "nav_msgs/msg/Odometry")
 
 _OUR_DRAWINGS = re.compile(r"(crowd/(annotated|density_image)|people/annotated)(/compressed)?$")
+_TRANSPORT = re.compile(r"/(compressed|ffmpeg|foxglove)$")
 _DEPTH = re.compile(r"16uc1|32fc1|64fc1|compresseddepth", re.IGNORECASE)
 _SIDE_WORDS = (("left", "right"), ("cam0", "cam1"), ("infra1", "infra2"), ("fisheye1", "fisheye2"))
 
 
 def picture_topic(bag: Bag, wanted: str = "") -> str:
     """The wanted image topic, or the only one that is a camera's."""
-    images = bag.topics_of(*IMAGE_TYPES)
+    images = bag.topics_of(*IMAGE_TYPES, *VIDEO_TYPES)
     if wanted:
         return bag.choose(images, "image", wanted)
     try:
@@ -53,7 +58,7 @@ def stereo_topics(bag: Bag) -> tuple[str, str] | None:
 
 def beside(topic: str, name: str) -> str:
     """The topic of that name in the same namespace."""
-    namespace, slash, _ = topic.removesuffix("/compressed").rpartition("/")
+    namespace, slash, _ = _TRANSPORT.sub("", topic).rpartition("/")
     return f"{namespace}{slash}{name}"
 
 
@@ -77,8 +82,11 @@ def is_rectified(topic: str) -> bool:
 
 def _pictures(bag: Bag) -> list[str]:
     """The image topics, without depth, our own drawings, and the compressed twins of raw ones."""
-    images = bag.topics_of(*IMAGE_TYPES)
-    twins = {f"{topic}/compressed" for topic in images}
+    images = bag.topics_of(*IMAGE_TYPES, *VIDEO_TYPES)
+    best: dict[str, str] = {}
+    for topic in sorted(images):  # raw, then compressed, then video
+        best.setdefault(_TRANSPORT.sub("", topic), topic)
+    twins = set(images) - set(best.values())
     return [topic for topic in images if not (topic in twins or _OUR_DRAWINGS.search(topic) or _is_depth(bag, topic))]
 
 

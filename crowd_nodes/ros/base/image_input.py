@@ -10,6 +10,7 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.timeline import Timeline
 from crowd_nodes.media.bags.topics import beside
+from crowd_nodes.media.bit_depth import BitDepth
 from crowd_nodes.msg import FrameDetails
 from crowd_nodes.ros.base.companion import Companion
 from crowd_nodes.ros.base.node import ProcessingNode
@@ -30,6 +31,7 @@ class ImageInput:
 
     def __init__(self, node: ProcessingNode[Any], topic: str, transport: str) -> None:
         self._node = node
+        self._depth = BitDepth()
         self._timeline = Timeline()
         self._sequence = 0
         self._details = Companion(
@@ -45,7 +47,7 @@ class ImageInput:
         """Call it for each job in turn. An InputError refuses the image."""
         if job.conflict:
             raise InputError(f"{self.topic}: {job.conflict}")
-        frame = dataclasses.replace(to_frame(job.image, self.topic), is_still=job.details.is_still)
+        frame = dataclasses.replace(to_frame(job.image, self.topic, self._depth), is_still=job.details.is_still)
         frame = self._timeline.place(frame, job.arrival_ns)
         previous, self._sequence = self._sequence, job.details.sequence
         return frame if previous == self._sequence else dataclasses.replace(frame, restarts=True)

@@ -16,6 +16,7 @@ from crowd_nodes.calibration.camera import Camera
 from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.common.points import Points
 from crowd_nodes.common.pose import Pose
+from crowd_nodes.media.bit_depth import BitDepth
 from crowd_nodes.media.encodings import message_to_bgr
 from crowd_nodes.media.images import encode_image
 from crowd_nodes.msg import CrowdPoints
@@ -42,9 +43,9 @@ def to_array(typecode: str, values: ArrayLike) -> array.array[Any]:
     return result
 
 
-def to_frame(message: Image | CompressedImage, name: str = "image") -> Frame:
-    """`name` is what a refusal calls the message: its topic."""
-    return Frame(message_to_bgr(message, name, workspace.image_bridge), stamp_ns(message.header))
+def to_frame(message: Image | CompressedImage, name: str = "image", depth: BitDepth | None = None) -> Frame:
+    """`name` is what a refusal calls the message: its topic. Keep a `depth` for each topic."""
+    return Frame(message_to_bgr(message, name, workspace.image_bridge, depth), stamp_ns(message.header))
 
 
 def to_image(bgr: Array, header: Header) -> Image:

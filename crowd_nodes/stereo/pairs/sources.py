@@ -91,7 +91,8 @@ class _NamedImages(StereoSource):
             )
 
     def pairs(self) -> Iterator[StereoFrame]:
-        for left, path in zip(self._parts[0].frames(), self._rights, strict=True):
+        for left in self._parts[0].frames():
+            path = self._rights[left.index]
             yield StereoFrame(left.image, left.stamp_ns, left.index, left.name, read_image(path) if path else None)
 
 
