@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -17,7 +18,11 @@ _ALIASES = {"calib": "calibration"}
 command = typer.Typer(help="Run the uav or the ground graph live, in this process.", no_args_is_help=False)
 
 
-def require_ros() -> None:
+def require_ros(private: bool = True) -> None:
+    """Call before rclpy is imported, which loads the middleware. A `private` graph is to stay on this computer."""
+    # Zenoh reads no discovery variable, and its router may lead anywhere. The distro's DDS is used in its place.
+    if private and "zenoh" in os.environ.get("RMW_IMPLEMENTATION", ""):
+        del os.environ["RMW_IMPLEMENTATION"]
     if not all(importlib.util.find_spec(module) for module in ("rclpy", "crowd_nodes.msg")):
         raise InputError("the graphs need ROS 2, which pip has for x86-64 Linux only: build with colcon, and source it")
 
@@ -55,7 +60,7 @@ def _run(
     namespace: Annotated[str, typer.Option(help="Sets this vehicle apart from others.")] = "",
     list_parameters: Annotated[bool, typer.Option("--list", help="Describe the nodes' parameters.")] = False,
 ) -> None:
-    require_ros()
+    require_ros(private=False)
     from crowd_nodes.ros.runtime.graphs import plan_of
     from crowd_nodes.ros.runtime.live import parameter_lines, run_graph
 

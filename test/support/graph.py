@@ -46,7 +46,7 @@ class Probe(Node):
 
     def sender(self, kind, topic, reliable=True, latched=False):
         """A publisher, once somebody subscribes to it."""
-        publisher = self.create_publisher(kind, topic, qos(10, reliable, latched))
+        publisher = self.create_publisher(kind, topic, qos(100, reliable, latched))
         wait_for(publisher.get_subscription_count, f"a subscriber to {topic}")
         return publisher
 

@@ -22,6 +22,7 @@ class HoldQueue(Generic[Item]):
     def __init__(self, node: ConnectedNode[Any], release: Callable[[Item, bool], bool]) -> None:
         self._node, self._release = node, release
         self._items: deque[tuple[Item, float]] = deque()
+        node.hold_queues.append(self)
         node.every(_POLL_S, self.poll)
 
     def __len__(self) -> int:
@@ -57,9 +58,6 @@ class Companion:
         self._held: HoldQueue[tuple[Any, Input]] = HoldQueue(node, self._release)
         self._details: deque[Any] = deque(maxlen=2 * LOSSLESS_QUEUE)
         self.topic = node.subscribe(kind, topic, self._on_details, watch=False).topic
-
-    def __len__(self) -> int:
-        return len(self._held)
 
     def add(self, message: Any, source: Input) -> None:
         self._held.add((message, source), _COMPANION_TIMEOUT_S)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Collection
+import functools
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
+from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleNode
 
@@ -24,9 +26,13 @@ OwnSettings = TypeVar("OwnSettings", bound=Settings)
 class NodeSettings(Settings):
     """What every node takes."""
 
+    FIXED: ClassVar[tuple[str, ...]] = ("autostart", "lossless")
+
     autostart: bool = setting(True, "Configure and activate at start-up, with no lifecycle manager.")
     lossless: bool = setting(False, "Process every frame, for replay, and not only the newest.")
-    stale_timeout_s: float = setting(3.0, "Seconds of silence after which an input is reported stale.", 0.1, 3600)
+    stale_timeout_s: float = setting(
+        3.0, "Seconds of silence after which an input is stale and results are unknown.", 0.1, 3600
+    )
 
 
 class ConfiguredNode(LifecycleNode, Generic[OwnSettings]):
@@ -57,9 +63,12 @@ class ConfiguredNode(LifecycleNode, Generic[OwnSettings]):
         for name, rule in self.rules().items():
             # Parameters are announced on /parameter_events, which bags record.
             shown = self._secrets.get(values[name], values[name])
-            descriptor = parameters.describe(rule, read_only=name in (*self.FIXED, "autostart", "lossless"))
+            descriptor = parameters.describe(rule, read_only=name in (*self.FIXED, *NodeSettings.FIXED))
             self.declare_parameter(name, shown, descriptor, ignore_override=True)
         self.add_on_set_parameters_callback(self._on_set_parameters)
+        for service in self.services:
+            if service.srv_type is ChangeState:
+                service.callback = functools.partial(self._change_state, service.callback)
 
     def apply(self, settings: OwnSettings) -> None:
         """Take on new settings, or raise InputError and keep the old ones."""
@@ -68,6 +77,15 @@ class ConfiguredNode(LifecycleNode, Generic[OwnSettings]):
     def safe_text(self, text: str) -> str:
         """For a log or a message: with no secret of a URL, and in UTF-8, which a file's name need not be."""
         return without_secrets(text).encode(errors="backslashreplace").decode()
+
+    def _change_state(self, change: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
+        """Before Kilted, a transition that does not start from the node's state raises, and would end the process."""
+        try:
+            return change(request, response)
+        except RuntimeError as error:
+            self.get_logger().error(f"the lifecycle transition was refused: {parameters.rcl_cause(error)}")
+            response.success = False
+            return response
 
     def _start_up_values(self, graph_parameters: Collection[str]) -> dict[str, Any]:
         rules = self.rules()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
@@ -28,6 +28,7 @@ class ConnectedNode(ConfiguredNode[OwnSettings]):
         self.outputs: list[Any] = []
         self.inputs: list[Input] = []
         self.watched: list[Input] = []
+        self.hold_queues: list[Sized] = []
         self.refused = 0
         self._periodic: list[Any] = []
         # Simulated time stops with its bag, which is when a silent input must be reported.
@@ -59,6 +60,11 @@ class ConnectedNode(ConfiguredNode[OwnSettings]):
         self.watched += self.inputs[-1:] if watch else []
         return self.inputs[-1]
 
+    def unsubscribe(self, subscription: Input) -> None:
+        subscription.close()
+        self.inputs = [each for each in self.inputs if each is not subscription]
+        self.watched = [each for each in self.watched if each is not subscription]
+
     def every(self, period_s: float, callback: Callable[[], None]) -> None:
         """Call this in the node's executor."""
         self._periodic.append(self.create_timer(period_s, callback, clock=self.steady_clock))
@@ -70,7 +76,7 @@ class ConnectedNode(ConfiguredNode[OwnSettings]):
             self.destroy_lifecycle_publisher(publisher)
         for timer in self._periodic:
             self.destroy_timer(timer)
-        self.inputs, self.watched, self.outputs, self._periodic = [], [], [], []
+        self.inputs, self.watched, self.outputs, self.hold_queues, self._periodic = [], [], [], [], []
 
     @staticmethod
     def wanted(*publishers: Any) -> bool:

@@ -69,8 +69,12 @@ class ProcessingNode(ConnectedNode[OwnSettings]):
             self.report_fault(text if overflowed else "", "queue")
 
     @property
+    def is_active(self) -> bool:
+        return self._worker is not None
+
+    @property
     def idle(self) -> bool:
-        return self._worker is None or self._worker.idle
+        return not any(self.hold_queues) and (self._worker is None or self._worker.idle)
 
     @property
     def dropped(self) -> int:
@@ -173,7 +177,7 @@ class ProcessingNode(ConnectedNode[OwnSettings]):
         for each in self.inputs:
             each.refit()
         if self._acknowledger:
-            self._acknowledger.set_ready(bool(self._worker) and all(each.publishers for each in self.watched))
+            self._acknowledger.set_ready(self.is_active and all(each.publishers for each in self.watched))
         if self._worker and self._worker.idle and time.monotonic() > self._silence_due_s:
             timeout_s = self.common.stale_timeout_s
             self._silence_due_s = time.monotonic() + min(_STATUS_PERIOD_S, timeout_s / 2) - _TICK_S / 2

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
+from sensor_msgs.msg import CompressedImage, Image
 
 # Humble does not tell a callback where a message came from.
 _HAS_MESSAGE_INFO = hasattr(Subscription, "CallbackType")
@@ -61,7 +62,7 @@ class Input:
         """What to tell the user if the messages come from more than one publisher."""
         if self.publishers < 2 or time.monotonic() - self._conflict_s > _CONFLICT_HOLD_S:
             return ""
-        return f"{self.publishers} publishers send on this topic: give each camera a namespace of its own"
+        return f"{self.publishers} publishers send on this topic: give each vehicle a namespace of its own"
 
     def refit(self) -> None:
         """Follow the publishers as they come and go. Call it from the node's executor."""
@@ -109,7 +110,8 @@ class Input:
             self.publishers = self._node.count_publishers(self.topic)
             if self.publishers > 1:
                 self._conflict_s = self.received_s
-        self._last_info = info
+        # With no info, two publishers are taken for two senders, which is worth a false alarm for images alone.
+        self._last_info = info if info or self._link.kind in (Image, CompressedImage) else None
         self._callback(message)
 
 

@@ -1,8 +1,8 @@
-"""The mapper's input from a message, and its results as messages."""
+"""The mapper's results as messages."""
 
 from __future__ import annotations
 
-import dataclasses
+from typing import Any
 
 import numpy as np
 from nav_msgs.msg import OccupancyGrid
@@ -10,27 +10,13 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 
 from crowd_nodes import msg
-from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
 from crowd_nodes.common.zone import ZoneState
 from crowd_nodes.crowd.mapping.density import DensityGrid
-from crowd_nodes.crowd.mapping.mapper import GroundResult, Observation
-from crowd_nodes.media.bags.contents import message_points
-from crowd_nodes.ros.messages.conversions import stamp_ns, to_array, to_cloud
+from crowd_nodes.crowd.mapping.mapper import GroundResult
+from crowd_nodes.ros.messages.conversions import to_array, to_cloud
 
 _STEPS_PER_PERSON_M2 = 20  # so that the default danger density is 100, which RViz and Nav2 take for lethal
-
-
-def to_observation(message: msg.CrowdPoints) -> Observation:
-    """Another publisher may leave the velocities empty."""
-    points = message_points(message)
-    if not np.isfinite(points.xy).all():
-        raise InputError("CrowdPoints: a position is NaN or infinite")
-    velocity_px_s = np.full((len(points), 2), np.nan)
-    if len(message.velocity_x) == len(message.velocity_y) == len(points):
-        velocity_px_s[:] = np.column_stack([message.velocity_x, message.velocity_y])
-    fault = message.fault or ("the count is unknown" if message.count < 0 else "")
-    return Observation(stamp_ns(message.header), points, velocity_px_s, fault)
 
 
 def to_ground_points(header: Header, result: GroundResult, track_id: Array) -> msg.GroundPoints:
@@ -45,8 +31,19 @@ def to_ground_points(header: Header, result: GroundResult, track_id: Array) -> m
 
 
 def to_zone_states(header: Header, states: list[ZoneState]) -> msg.ZoneStates:
-    zones = [msg.ZoneState(**dataclasses.asdict(state) | {"level": int(state.level)}) for state in states]
-    return msg.ZoneStates(header=header, zones=zones)
+    return msg.ZoneStates(header=header, zones=[_zone_message(msg.ZoneState, state) for state in states])
+
+
+def to_zone_counts(header: Header, states: list[ZoneState]) -> msg.ZoneCounts:
+    return msg.ZoneCounts(header=header, zones=[_zone_message(msg.ZoneCount, state) for state in states])
+
+
+def _zone_message(kind: Any, state: ZoneState) -> Any:
+    """Each field takes the state's value of that name, in the exact type that a message demands."""
+    message = kind()
+    for name in kind.get_fields_and_field_types():
+        setattr(message, name, type(getattr(message, name))(getattr(state, name)))
+    return message
 
 
 def to_ground_cloud(header: Header, result: GroundResult, track_id: Array, z_m: float) -> PointCloud2:

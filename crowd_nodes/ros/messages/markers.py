@@ -7,6 +7,7 @@ import math
 import numpy as np
 import shapely
 from geometry_msgs.msg import Point, Vector3
+from rclpy.duration import Duration
 from shapely.geometry.base import BaseGeometry
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
@@ -45,7 +46,8 @@ class _Sketch:
             marker.points = [Point(x=x, y=y, z=z + self._z_m) for x, y, z in ends_m.reshape(-1, 3).tolist()]
 
     def label(self, colour: _Rgb, x_m: float, y_m: float, text: str) -> None:
-        marker = self._add("labels", Marker.TEXT_VIEW_FACING, colour, Vector3(z=self._size_m))
+        # RViz 2 takes x for the width of a space.
+        marker = self._add("labels", Marker.TEXT_VIEW_FACING, colour, Vector3(x=0.4 * self._size_m, z=self._size_m))
         marker.text = text
         marker.pose.position = Point(x=x_m, y=y_m + self._size_m, z=self._z_m + 2 * self._size_m)
 
@@ -56,7 +58,10 @@ class _Sketch:
         return marker
 
 
-def to_markers(header: Header, result: GroundResult, zones: list[Zone], ground_z_m: float) -> MarkerArray:
+def to_markers(
+    header: Header, result: GroundResult, zones: list[Zone], ground_z_m: float, lifetime_s: float
+) -> MarkerArray:
+    """They expire, so that RViz does not go on showing the last words of a node that has died."""
     view = result.view
     size_m = max(math.sqrt(view.footprint.area) / 35, 0.4) if view else 1.5
     sketch = _Sketch(header, ground_z_m, size_m)
@@ -73,6 +78,9 @@ def to_markers(header: Header, result: GroundResult, zones: list[Zone], ground_z
         sketch.label(colour, (west + east) / 2, north, _caption(states[zone.name]))
     if result.fault:
         sketch.label(_LEVEL_COLOURS[Level.DANGER], 0.0, 0.0, result.fault)
+    lifetime = Duration(nanoseconds=round(lifetime_s * 1e9)).to_msg()
+    for marker in sketch.markers:
+        marker.lifetime = lifetime
     return MarkerArray(markers=sketch.markers)
 
 

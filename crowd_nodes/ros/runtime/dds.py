@@ -37,7 +37,9 @@ def apply_profile() -> None:
     if not (any(map(os.environ.get, _PROFILE_VARIABLES)) or any(Path().glob("DEFAULT_FAST*_PROFILES.xml"))):
         os.environ[_PROFILE_VARIABLES[is_legacy]] = str(config_path(name))
     if choice == "local":
-        # These also hold for a middleware that reads no Fast DDS profile.
+        if "zenoh" in os.environ.get("RMW_IMPLEMENTATION", ""):
+            raise InputError("Zenoh's router decides what leaves this computer: unset RMW_IMPLEMENTATION to stay on it")
+        # These also hold for a DDS that reads no Fast DDS profile.
         if os.environ.get("ROS_DISTRO") == "humble":
             os.environ["ROS_LOCALHOST_ONLY"] = "1"
         elif os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") != "OFF":

@@ -15,7 +15,17 @@ from sensor_msgs.msg import CameraInfo, Image, NavSatFix
 from crowd_nodes.common.boxes import Verdict
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import Rule
-from crowd_nodes.msg import CrowdPoints, FrameDetails, GroundPoints, LabeledBoxes, PairDetails, ZoneStates
+from crowd_nodes.msg import (
+    CrowdCount,
+    CrowdDetails,
+    CrowdPoints,
+    FrameDetails,
+    GroundPoints,
+    LabeledBoxes,
+    PairDetails,
+    ZoneCounts,
+    ZoneStates,
+)
 from crowd_nodes.ros.base import parameters
 from crowd_nodes.ros.runtime import dds
 from crowd_nodes.ros.runtime.runner import Graph, NodeClass
@@ -73,9 +83,12 @@ def _uav() -> GraphPlan:
         "camera/pose": PoseStamped,
         "camera/fix": NavSatFix,
         "crowd/points": CrowdPoints,
+        "crowd/points/details": CrowdDetails,
+        "crowd/count": CrowdCount,
         "crowd/ground": GroundPoints,
         "crowd/density": OccupancyGrid,
         "crowd/zones": ZoneStates,
+        "crowd/zone_counts": ZoneCounts,
     }
     nodes = (DroneCamera, CrowdLocalizer, CrowdMapper)
     return GraphPlan("uav", nodes, (CrowdPoints, "crowd/points"), _describe_crowd, "camera/camera_info", recorded)
@@ -99,8 +112,10 @@ def _ground() -> GraphPlan:
     return GraphPlan("ground", nodes, result, _describe_people, "stereo/left/camera_info", recorded)
 
 
+GRAPHS = {"uav": _uav, "ground": _ground}
+
+
 def plan_of(name: str) -> GraphPlan:
-    plans = {"uav": _uav, "ground": _ground}
-    if name.lower() not in plans:
-        raise InputError(f"{name}: the graphs are {' and '.join(plans)}")
-    return plans[name.lower()]()
+    if name.lower() not in GRAPHS:
+        raise InputError(f"{name}: the graphs are {' and '.join(GRAPHS)}")
+    return GRAPHS[name.lower()]()

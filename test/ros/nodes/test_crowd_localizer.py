@@ -2,6 +2,7 @@
 
 import array
 import itertools
+import math
 import time
 
 import cv2
@@ -10,7 +11,7 @@ import pytest
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import CompressedImage, Image, PointCloud2
 
-from crowd_nodes.msg import CrowdPoints
+from crowd_nodes.msg import CrowdCount, CrowdPoints
 from crowd_nodes.ros.base.diagnostics import ERROR, OK, STALE
 from crowd_nodes.ros.messages import conversions
 from crowd_nodes.ros.nodes.crowd_localizer import CrowdLocalizer
@@ -129,6 +130,28 @@ def test_a_silent_topic_is_named_and_recovers(dot_model, capfd):
             "crowd_localizer", lambda each: each.level == OK, meanwhile=lambda: camera.send(dot_scene(seed=next(seeds)))
         )
         assert "silent" in probe.status("crowd_localizer", lambda each: each.level == STALE).message
+
+
+def test_the_count_has_an_interval_and_becomes_unknown_in_silence(dot_model):
+    with probed([CrowdLocalizer], model=dot_model, stale_timeout_s=0.5) as (graph, probe):
+        counts, camera = probe.collect(CrowdCount, "crowd/count"), Camera(graph, probe)
+        header = camera.ask(dot_scene()).header
+        (seen,) = wait_for(lambda: [each for each in counts if each.header == header])
+        assert seen.low <= seen.count == 3 <= seen.high < math.inf
+        assert (seen.seen, seen.fault) == (1, "")
+        silent = wait_for(lambda: counts[-1] is not seen and counts[-1])
+    assert (silent.count, silent.high, silent.seen, bool(silent.fault)) == (-1, math.inf, 0, True)
+
+
+def test_two_cameras_on_one_topic_are_a_fault(camera):
+    first, second = camera.publisher, camera.probe.sender(Image, "camera/image_raw")
+    wait_for(lambda: camera.node.count_publishers(first.topic_name) == 2)
+    camera.ask(dot_scene())
+    for camera.publisher in (second, first, first, second):
+        result = camera.ask(dot_scene())
+        assert (result.count, "2 publishers" in result.fault) == (-1, True)
+    camera.probe.destroy_publisher(first)
+    wait_for(lambda: camera.ask(dot_scene(seed=len(camera.results))).count == 3, "the fault to clear")
 
 
 def test_zero_and_constant_stamps_work(camera):

@@ -1,4 +1,7 @@
 import contextlib
+import itertools
+import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +17,7 @@ from crowd_nodes.cli.main import main
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.pose import Pose
 from crowd_nodes.common.zone import Level
-from crowd_nodes.msg import CrowdPoints, GroundPoints, ZoneState, ZoneStates
+from crowd_nodes.msg import CrowdDetails, CrowdPoints, GroundPoints, ZoneCounts, ZoneState, ZoneStates
 from crowd_nodes.ros.messages import conversions
 from crowd_nodes.ros.messages.ground import grid_density
 from crowd_nodes.ros.nodes.crowd_localizer import CrowdLocalizer
@@ -48,11 +51,15 @@ class Drone:
         self._info = probe.sender(CameraInfo, "camera/camera_info", latched=True)
         self._info.publish(conversions.to_camera_info(flights.CAMERA, header(0)))
 
+    def send(self, people_m, at, time_s, fault=""):
+        """Points alone, as in a bag of release 0.3.0."""
+        points, frame = flights.observed(people_m, at).points, Frame(np.empty((1080, 1920, 0)))
+        self._points.publish(conversions.to_crowd_points(points, frame, header(time_s), fault))
+
     def see(self, people_m, at, time_s, fault="", then=lambda: None):
         """The mapper's answer to one image."""
-        answered, frame = len(self.ground), Frame(np.empty((1080, 1920, 0)))
-        points = flights.observed(people_m, at).points
-        self._points.publish(conversions.to_crowd_points(points, frame, header(time_s), fault))
+        answered = len(self.ground)
+        self.send(people_m, at, time_s, fault)
         then()
         return wait_for(lambda: self.ground[answered:])[0]
 
@@ -65,7 +72,7 @@ def fly(poses, *times_s):
 
 def test_the_pose_is_that_of_the_stamp_or_none_and_a_clock_reset_is_survived():
     at = flights.pose((5, 0, 40))
-    with probed([CrowdMapper], pose_wait_s=3) as (_, probe):
+    with probed([CrowdMapper], pose_wait_s=1) as (_, probe):
         drone, poses = Drone(probe), probe.sender(PoseStamped, "camera/pose")
         fly(poses, 100)
         late = drone.see(PERSON_M, at, 100.5, then=lambda: fly(poses, 101))
@@ -123,18 +130,19 @@ def test_best_effort_odometry_that_starts_after_the_mapper():
 
 def test_a_fixed_camera_gives_zones_grid_cloud_and_markers():
     at, people_m = flights.pose((0, 0, 50)), flights.packed(4, 3, (0, 9))
-    with probed([CrowdMapper], altitude=50, pitch=-90, zones=str(CONFIG / "zones.yaml"), pose_wait_s=5) as (
+    with probed([CrowdMapper], altitude=50, pitch=-90, zones=str(CONFIG / "zones.yaml"), stale_timeout_s=60) as (
         graph,
         probe,
     ):
         kinds = {"zones": ZoneStates, "density": OccupancyGrid, "cloud": PointCloud2, "markers": MarkerArray}
         heard = [collect(probe, kind, f"crowd/{name}") for name, kind in kinds.items()]
         drone = Drone(probe)
-        wait_for(lambda: all(output.get_subscription_count() for output in graph.nodes["crowd_mapper"].outputs))
+        outputs = [each for each in graph.nodes["crowd_mapper"].outputs if each.msg_type is not ZoneCounts]
+        wait_for(lambda: all(output.get_subscription_count() for output in outputs))
         drone.see(people_m, at, 1)
         drone.see([], at, 2, "the picture is black")
         wait_for(lambda: all(len(messages) == 2 for messages in heard))
-    (zones, blind_zones), (grid, blind_grid), (cloud, _), (markers, _) = heard
+        (zones, blind_zones), (grid, blind_grid), (cloud, _), (markers, _) = heard
 
     stage, stairs, gate = zones.zones
     assert (stage.level, stage.count, stairs.level, gate.is_line) == (ZoneState.WARNING, 144, ZoneState.NORMAL, True)
@@ -148,6 +156,75 @@ def test_a_fixed_camera_gives_zones_grid_cloud_and_markers():
     )
     assert {"footprint", "zones"} < {marker.ns for marker in markers.markers}
     assert any(marker.text.startswith("Stage front: warning") for marker in markers.markers)
+
+
+def test_poses_at_one_hertz_lose_no_frame():
+    with probed([CrowdMapper]) as (graph, probe):
+        drone, poses = Drone(probe), probe.sender(PoseStamped, "camera/pose")
+        fly(poses, 100)
+        for step in range(1, 30):
+            drone.send(PERSON_M, flights.pose((step / 3, 0, 40)), 100 + step / 30)
+        wait_for(lambda: sum(map(len, graph.nodes["crowd_mapper"].hold_queues)) == 29)
+        fly(poses, 101)
+        wait_for(lambda: len(drone.ground) == 29)
+    assert [(*each.x, *each.y) for each in drone.ground] == [pytest.approx(PERSON_M[0], abs=0.01)] * 29
+
+
+FIXED_CAMERA = {"altitude": 50, "pitch": -90, "zones": str(CONFIG / "zones.yaml")}
+OVERHEAD = flights.pose((0, 0, 50))
+
+
+@pytest.mark.parametrize("stopped", ["camera", "pose", "mapper"])
+def test_normal_is_withdrawn_when_something_stops(stopped):
+    given = {"zones": FIXED_CAMERA["zones"], "pose_wait_s": 0.5, "stale_timeout_s": 0.5 if stopped == "camera" else 60}
+    with probed([CrowdMapper], **given) as (graph, probe):
+        kinds = {"zones": ZoneStates, "zone_counts": ZoneCounts, "markers": MarkerArray, "density": OccupancyGrid}
+        zones, counts, markers, grids = (collect(probe, kind, f"crowd/{name}") for name, kind in kinds.items())
+        drone, poses = Drone(probe), probe.sender(PoseStamped, "camera/pose")
+        poses.publish(conversions.to_pose_stamped(OVERHEAD, header(1)))
+        drone.see(PERSON_M, OVERHEAD, 1)
+        wait_for(lambda: any(each.zones[0].level == ZoneState.NORMAL for each in zones))
+        if stopped == "pose":
+            drone.see(PERSON_M, OVERHEAD, 2)
+        elif stopped == "mapper":
+            graph.nodes["crowd_mapper"].trigger_deactivate()
+        wait_for(lambda: zones[-1].zones[0].level == counts[-1].zones[0].level == ZoneState.UNKNOWN)
+        wait_for(lambda: set(grids[-1].data) == {-1})
+        wait_for(lambda: any(marker.text == "Stage front: unknown" for marker in markers[-1].markers))
+        reason = zones[-1].zones[0].reason
+    assert re.search({"camera": "no frame|nothing on", "pose": "no pose", "mapper": "stopped"}[stopped], reason)
+    assert counts[-1].zones[0].high == math.inf
+    lifetimes_s = {each.lifetime.sec + each.lifetime.nanosec / 1e9 for array in markers for each in array.markers}
+    assert lifetimes_s == {given["stale_timeout_s"]}
+
+
+def test_the_totals_outlive_a_change_of_parameters_and_a_respawn(tmp_path, monkeypatch):
+    monkeypatch.setenv("ROS_HOME", str(tmp_path))
+    (tmp_path / "gate.yaml").write_text("lines:\n  - {name: gate, points: [[-5, 0], [5, 0]]}\n")
+    namespace, values = fresh_namespace(), {"**": FIXED_CAMERA | {"zones": str(tmp_path / "gate.yaml")}}
+    times_s, totals = itertools.count(1, 0.5), []
+
+    def walk_through(drone, zones):
+        for north_m in (-1.2, -0.8, -0.4, 0.4, 0.8, 1.2):
+            answer = drone.see([(0, north_m)], OVERHEAD, next(times_s))
+        (gate,) = wait_for(lambda: [each for each in zones if each.header == answer.header])[0].zones
+        totals.append((gate.crossings_in, gate.crossings_out))
+
+    for _ in range(2):
+        with Graph([CrowdMapper], None, values, namespace) as graph:
+            probe = graph.add(Probe(namespace))
+            zones, drone = collect(probe, ZoneStates, "crowd/zones"), Drone(probe)
+            walk_through(drone, zones)
+            assert graph.nodes["crowd_mapper"].set_parameters([Parameter("watch_density", value=1.5)])[0].successful
+            walk_through(drone, zones)
+    assert totals == [(1, 0), (2, 0), (3, 0), (4, 0)]
+
+
+def test_points_whose_details_are_lost_give_no_level():
+    with probed([CrowdMapper], **FIXED_CAMERA) as (graph, probe):
+        drone, details = Drone(probe), probe.sender(CrowdDetails, "crowd/points/details")
+        wait_for(lambda: graph.nodes["crowd_mapper"].count_publishers(details.topic_name))
+        assert "crowd/points/details" in drone.see(PERSON_M, OVERHEAD, 1).fault
 
 
 def test_the_message_has_the_levels_of_the_core():

@@ -1,0 +1,1 @@
+"""The inputs, outputs and saved state of the UAV graph's nodes."""

@@ -1,0 +1,66 @@
+"""Gathers, for each image's points, their details and the camera's view at their stamp."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.frame import check_image_size
+from crowd_nodes.msg import CrowdDetails, CrowdPoints
+from crowd_nodes.ros.base.companion import Companion, HoldQueue
+from crowd_nodes.ros.base.node import ProcessingNode
+from crowd_nodes.ros.messages.conversions import stamp_ns
+from crowd_nodes.ros.messages.crowd import details_topic
+from crowd_nodes.ros.uav.camera_feed import CameraFeed, NotReceivedError, Placement, View
+
+
+class PointsJob(NamedTuple):
+    """With no `view`, `cause` says why the points cannot be mapped."""
+
+    points: CrowdPoints
+    details: CrowdDetails | None
+    view: View | None = None
+    cause: str = ""
+
+
+class PointsInput:
+    """Submits a `PointsJob` for every message on crowd/points, in order."""
+
+    def __init__(self, node: ProcessingNode[Any], placement: Callable[[], Placement]) -> None:
+        self._node, self._placement = node, placement
+        self._waiting: HoldQueue[PointsJob] = HoldQueue(node, self._release)
+        self.feed = CameraFeed(node, self._waiting.poll)
+        self._points = node.subscribe(CrowdPoints, "crowd/points", lambda each: self._details.add(each, self._points))
+        self._details: Companion = Companion(node, CrowdDetails, details_topic(self._points.topic), self._hold)
+        self._last_stamp_ns: int | None = None
+        self._poses_at_timeout = -1
+
+    def _hold(self, points: CrowdPoints, details: CrowdDetails | None) -> None:
+        cause = ""
+        if points.fault and not points.image_width:
+            details, cause = None, points.fault
+        elif conflict := self._points.conflict:
+            cause = f"{self._points.topic}: {conflict}"
+        elif self._details.is_lost:
+            cause = f"nothing came on {self._details.topic} for this image, so it is unknown how much of it was seen"
+        self._waiting.add(PointsJob(points, details, cause=cause), self._placement().settings.pose_wait_s)
+
+    def _release(self, job: PointsJob, may_wait: bool) -> bool:
+        points, feed = job.points, self.feed
+        size, image_stamp_ns = (points.image_width, points.image_height), stamp_ns(points.header)
+        if not job.cause:
+            try:
+                check_image_size(*size, self._points.topic)
+                view = feed.view(self._placement(), image_stamp_ns, size, image_stamp_ns != self._last_stamp_ns)
+                job, self._poses_at_timeout = job._replace(view=view), -1
+            except NotReceivedError as error:
+                # After one wait in vain, the next image waits only if poses have come since.
+                if may_wait and feed.poses_received != self._poses_at_timeout:
+                    return False
+                job, self._poses_at_timeout = job._replace(cause=str(error)), feed.poses_received
+            except InputError as error:
+                job = job._replace(cause=str(error))
+        self._last_stamp_ns = image_stamp_ns
+        self._node.submit(job, points.header)
+        return True
