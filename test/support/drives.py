@@ -31,10 +31,8 @@ class Robot:
 
     def drive(self, speed_m_s, turn_rad_s):
         errors = self.random.normal(0, (0.03 * abs(speed_m_s), np.radians(0.05) * FPS))
-        for state, (speed, turn) in (
-            (self.true, (speed_m_s, turn_rad_s)),
-            (self.believed, (speed_m_s, turn_rad_s) + errors),
-        ):
+        step = np.array([speed_m_s, turn_rad_s])
+        for state, (speed, turn) in ((self.true, step), (self.believed, step + errors)):
             state += np.array([speed * np.cos(state[2]), speed * np.sin(state[2]), turn]) / FPS
 
     @property
