@@ -117,16 +117,19 @@ class CrowdReport:
         if summary.density.grid is not None:
             facts["Peak persons/m²"] = summary.density.grid.highest
         if summary.zones:
-            doubted = any(zone.doubt for zone in summary.zones.values())
-            facts["Alerts, in what was seen" if doubted else "Alerts"] = summary.alert_count
+            facts[self._alerts_title] = summary.alert_count
         return facts
+
+    @property
+    def _alerts_title(self) -> str:
+        return "Alerts, in what was seen" if any(zone.doubt for zone in self._summary.zones.values()) else "Alerts"
 
     def _add_zones(self, report: Report, x_label: str) -> None:
         report.table("Zones and lines", _ZONE_HEADER, map(self._zone_row, self._summary.zones.values()))
         if self._levels:
             add_level_strips(report, self._levels, x_label)
         header = ("Zone", "Level", f"From ({x_label})", "To", "Peak persons/m²", "Time of day", "End")
-        report.table("Alerts", header, map(self._alert_row, self._summary.alerts))
+        report.table(self._alerts_title, header, map(self._alert_row, self._summary.alerts))
         if self._densities and self._summary.density.grid is not None:
             report.timeline("Peak density of zones", self._densities, x_label, "persons/m²")
 

@@ -1,5 +1,6 @@
 import contextlib
 import json
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,100 @@ def collection(*geometries, indent=None, name=None):
         for kind, where in geometries
     ]
     return json.dumps({"type": "FeatureCollection", "features": features}, indent=indent)
+
+
+def square(left, side):
+    return [[left, 0], [left + side, 0], [left + side, side], [left, side], [left, 0]]
+
+
+def ring(points, between=","):
+    text = "\n\t".join(between.join(map(str, [*point, 0])) for point in points)
+    return f"<LinearRing><coordinates>\n{text} </coordinates></LinearRing>"
+
+
+def polygon(outline, *holes):
+    inner = "".join(f"<innerBoundaryIs>{ring(hole, ', ')}</innerBoundaryIs>" for hole in holes)
+    return f"<Polygon><tessellate>1</tessellate><outerBoundaryIs>{ring(outline)}</outerBoundaryIs>{inner}</Polygon>"
+
+
+def placemark(content, name="Untitled Polygon"):
+    return f"<Placemark><name>{name}</name><styleUrl>#s</styleUrl>{content}</Placemark>"
+
+
+def kml(*placemarks):
+    head = '<?xml version="1.0" encoding="UTF-8"?>\n<kml xmlns="http://www.opengis.net/kml/2.2">'
+    return f"{head}<Document><name>Site</name><Folder>{''.join(placemarks)}</Folder></Document></kml>"
+
+
+HOLE = [[1, 1], [2, 1], [2, 2], [1, 2], [1, 1]]
+FIELD = polygon(square(0, 4), HOLE)
+PIN = "<Point><coordinates>1,2,0</coordinates></Point>"
+
+
+@pytest.mark.parametrize("name", ["site.KML", "site.kmz"])
+def test_google_earths_polygons_and_paths_load_and_its_pins_are_passed_over(tmp_path, name):
+    levels = '<ExtendedData><Data name="levels"><value>1,2,3.5</value></Data></ExtendedData>'
+    gate = placemark("<LineString><coordinates>1,2 3,4</coordinates></LineString>", "<![CDATA[Tor & <Tür>]]>")
+    text = kml(placemark(PIN), placemark(FIELD), placemark(levels + FIELD), gate)
+    (tmp_path / name).write_text(text, "utf-8-sig")
+    if name.endswith("z"):
+        with zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("files/map.png", bytes(5_000_000))
+            archive.writestr("doc.kml", text)
+    first, second, line = read_zones(tmp_path / name)
+    assert (first.name, first.geographic, first.levels) == ("Untitled Polygon", True, ())
+    assert (second.name, second.levels) == ("Untitled Polygon 2", (1, 2, 3.5))
+    assert (line.name, list(line.shape.coords)) == ("Tor & <Tür>", [(1, 2), (3, 4)])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "z.kml",
+            kml(placemark(f"<MultiGeometry>{PIN}{FIELD}{polygon(square(3, 2))}{ring(square(9, 1))}</MultiGeometry>")),
+        ),
+        ("z.json", collection(("MultiPolygon", [[square(0, 4), HOLE], [square(3, 2)], [square(9, 1)]]))),
+        (
+            "z.yaml",
+            f"zones:\n- parts:\n  - {{points: {square(0, 4)}, holes: [{HOLE}]}}\n"
+            f"  - points: {square(3, 2)}\n  - points: {square(9, 1)}",
+        ),
+    ],
+    ids=["kml", "geojson", "yaml"],
+)
+def test_a_zone_may_have_holes_and_parts_that_overlap_or_lie_apart(tmp_path, name, text):
+    (zone,) = read(tmp_path, text, name)
+    assert zone.shape.area == 16 - 1 + 2 + 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        (
+            "z.json",
+            collection(("Polygon", [RING]), ("Polygon", [RING[:1] * 4])),
+            r"3 different points, in feature 2 \(it has no",
+        ),
+        (
+            "z.json",
+            '{"type": "Feature", "properties": {"name": "A"}, "geometry": null}',
+            r"no points, in feature 1 \('A'",
+        ),
+        ("z.kml", kml(placemark(FIELD), placemark(polygon(HOLE[:1] * 4), "Pit")), r"in placemark 2 \('Pit'\)"),
+        ("z.kml", kml(placemark(polygon(HOLE, square(5, 1)))), "Hole lies outside"),
+        ("z.kml", kml(placemark(FIELD)).replace("4,4,0", "4,5,4,5,0"), "'4,5,4,5,0' is no longitude,latitude"),
+        ("z.kml", kml(placemark(PIN)), "holds no zone"),
+        ("z.kml", kml("<NetworkLink/>", placemark(FIELD)), "links to another file"),
+        ("z.kml", kml(placemark(FIELD))[:-9], "not valid KML.*line"),
+        ("z.kml", kml(" " * 2_000_000), "limit of 2 MB"),
+        ("z.kmz", "PK", "not a KMZ file"),
+    ],
+    ids=range(10),
+)
+def test_a_bad_feature_is_named(tmp_path, name, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, text, name)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +168,7 @@ def test_degrees_in_yaml_are_named(tmp_path):
         ("[4, 0]", "[4, x]", ":3: 'x' is not a number"),
         ("[4, 2.5]", "[4, 2,5]", ":3: a point is two numbers, not 3"),
         ("[4, 2.5]", "[4; 2,5]", ":3: commas and semicolons"),
-        ("[4, 0], [4, 2.5]", "[4, 2.5], [4, 0]", ":2: the outline of 'no' is no simple area"),
+        ("[4, 0], [4, 2.5]", "[4, 2.5], [4, 0]", r":2: the outline is no simple area.*in zone 1 \('no'\)"),
         ("[1, 2, 3]", "[3, 2, 1]", ":4: levels must be three rising"),
         ("levels", "levls", ":4: 'levls' is no key"),
         ("007", "no", ":6: the name 'no' is used twice"),
@@ -111,11 +206,14 @@ def test_aliases_cannot_multiply_a_small_file_past_the_limit(tmp_path):
 
 
 @given(
-    st.sampled_from([YAML, collection(("Polygon", [RING]))]), st.integers(0, 200), st.text("[]{}:,-0 \nx&*", max_size=4)
+    st.sampled_from([("z.yaml", YAML), ("z.yaml", collection(("Polygon", [RING]))), ("z.kml", kml(placemark(FIELD)))]),
+    st.integers(0, 400),
+    st.text("[]{}:,-0 \nx&*<>", max_size=4),
 )
-def test_any_damage_loads_or_is_refused(tmp_path_factory, text, place, noise):
+def test_any_damage_loads_or_is_refused(tmp_path_factory, file, place, noise):
+    name, text = file
     with contextlib.suppress(InputError):
-        zones = read(tmp_path_factory.mktemp("zones"), text[:place] + noise + text[place + 2 :])
+        zones = read(tmp_path_factory.mktemp("zones"), text[:place] + noise + text[place + 2 :], name)
         assert all(zone.shape.is_valid and not zone.shape.is_empty for zone in zones)
 
 
