@@ -34,7 +34,7 @@ class LocalizerTopics:
         if self._wanted(self._tracks):
             self._tracks.publish(conversions.to_crowd_points(result.tracks, frame, header, result.fault))
         if self._wanted(self._annotated):
-            drawing = self._painter.draw(frame.image, result.points, result.fault, frame.stamp_ns, result.motion)
+            drawing = self._painter.annotate(frame, result)
             self._annotated.publish(conversions.to_image(drawing, header))
         if self._wanted(self._density):
             heat = draw_density(frame.image, result.density, result.points)
