@@ -2,6 +2,7 @@
 
 import importlib.util
 import itertools
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -32,6 +33,8 @@ for frame in itertools.islice(open_source(PLAZA_CLIP), 3):
 subprocess.run([command, "count", "frames", "--out", "counted"], check=True)
 assert len(Path("counted/counts.csv").read_text().splitlines()) == 4
 assert Path("counted/report.html").is_file()
+run_page = runpy.run_path(str(checkout / "test/support/manual.py"))["run_page"]
+run_page(checkout / "docs/api.md", lambda arguments: subprocess.run([command, *arguments], check=False).returncode)
 said = subprocess.check_output([command, "run", "uav", "--source", "frames", "--record", "bag"], text=True)
 assert "uav: 3 frames" in said, said
 assert open_source("bag").length == 3

@@ -1,0 +1,108 @@
+"""The Python interface, described in docs/api.md. It runs the commands' own objects, and needs no ROS and no torch."""
+
+from __future__ import annotations
+
+import functools
+import math
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from crowd_nodes.common.arguments import check_keywords, checked_frame, checked_path, settings_from
+from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.frame import Array, Frame
+from crowd_nodes.common.timeline import Timeline
+from crowd_nodes.crowd.mapping.mapper import MapperSettings
+from crowd_nodes.crowd.mapping.recorded_view import RecordingSettings
+from crowd_nodes.crowd.pipeline import CrowdSettings
+from crowd_nodes.crowd.recording import CountSettings, RecordingPipeline
+from crowd_nodes.inference.catalog import model_path
+from crowd_nodes.media import sources
+from crowd_nodes.media.source import Source
+from crowd_nodes.results.values import CrowdCount, People, Person, ZoneCount
+from crowd_nodes.stereo.pairs.frame import StereoFrame
+from crowd_nodes.stereo.pairs.rectification import Rectifiers
+from crowd_nodes.stereo.pipeline import StereoPipeline, StereoSettings
+
+__all__ = [
+    "CrowdCount",
+    "CrowdCounter",
+    "Frame",
+    "InputError",
+    "People",
+    "Person",
+    "PersonVerifier",
+    "ZoneCount",
+    "open_source",
+]
+
+
+def open_source(source: str | Path, fps: float | None = None) -> Source:
+    """The frames that `count` would read from an image, a folder, a video, a stream or a bag."""
+    checked_path("the source", source)
+    return sources.open_source(source, math.nan if fps is None else fps)
+
+
+class CrowdCounter:
+    """Counts, tracks and maps the people in one camera's images. The keywords are the options of `count`."""
+
+    def __init__(self, *, calib: str | Path | None = None, **settings: object) -> None:
+        check_keywords("CrowdCounter", settings, CrowdSettings, RecordingSettings, MapperSettings)
+        self._settings = CountSettings(
+            settings_from(CrowdSettings, settings),
+            settings_from(RecordingSettings, settings),
+            settings_from(MapperSettings, settings),
+            None if calib is None else checked_path("calib", calib),
+        )
+        self._stream = _Stream()
+        self._pipelines = functools.cache(self._pipeline)
+        model_path(self._settings.crowd.model)  # a mistyped name is refused now
+
+    def process(self, image: Array | Frame, stamp: float | None = None) -> CrowdCount:
+        """A BGR image. With a `stamp` in seconds it follows the image before, and without one it is a still."""
+        frame = self._stream.next("image", image, stamp)
+        return CrowdCount.of(self._pipelines(frame.is_still).process(frame))
+
+    def process_all(self, source: str | Path, fps: float | None = None) -> Iterator[CrowdCount]:
+        """Each frame of an input, placed by the input's own records of the flight, as `count` does it."""
+        with open_source(source, fps) as frames:
+            pipeline = RecordingPipeline(self._settings, str(source), frames)
+            for frame in frames:
+                yield CrowdCount.of(pipeline.process(frame))
+
+    def _pipeline(self, is_still: bool) -> RecordingPipeline:
+        return RecordingPipeline(
+            self._settings, "", sources.ImageSource([], math.nan if is_still else 1, "CrowdCounter")
+        )
+
+
+class PersonVerifier:
+    """Tells real people from pictures in one stereo camera's images. The keywords are the options of `verify`."""
+
+    def __init__(self, *, calib: str | Path | Sequence[str | Path] | None = None, **settings: object) -> None:
+        check_keywords("PersonVerifier", settings, StereoSettings)
+        if calib is None or (isinstance(calib, list | tuple) and not calib):
+            raise InputError("PersonVerifier needs calib: a calibration's file, its folder, or two files, left first")
+        files = [checked_path("calib", each) for each in (calib if isinstance(calib, list | tuple) else [calib])]
+        stereo = settings_from(StereoSettings, settings)
+        self._pipeline = StereoPipeline(stereo, Rectifiers(files, stereo))
+        self._stream = _Stream()
+
+    def process(self, left: Array | Frame, right: Array | Frame, *, stamp: float | None = None) -> People:
+        """A pair of BGR images. With a `stamp` in seconds it follows the pair before, and without one it is a still."""
+        other = checked_frame("right", right, None, 0)
+        frame = self._stream.next("left", left, stamp)
+        skew_ns = other.stamp_ns - frame.stamp_ns if isinstance(left, Frame) and isinstance(right, Frame) else 0
+        return People.of(self._pipeline.process(StereoFrame(**vars(frame), right=other.image, skew_ns=skew_ns)))
+
+
+class _Stream:
+    """Stands in for a source: it numbers the caller's images, and settles how each follows the last."""
+
+    def __init__(self) -> None:
+        self._timeline, self._count = Timeline(), 0
+
+    def next(self, name: str, image: object, stamp: object) -> Frame:
+        frame = checked_frame(name, image, stamp, self._count)
+        self._count += 1
+        return self._timeline.place(frame, time.monotonic_ns())
