@@ -7,6 +7,8 @@ import platform
 
 # mallopt's M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD, in bytes. The last is the most that glibc takes.
 _OPTIONS = {-1: 128 << 20, -2: 64 << 20, -3: 32 << 20}
+# M_ARENA_MAX. Each arena keeps that much, and the threads of each reconnection would fill another.
+_OPTIONS[-8] = 1
 
 
 def keep_freed_memory() -> None:
