@@ -10,12 +10,14 @@ from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import CompressedImage, Image
 
 from crowd_nodes.common.errors import InputError
+from crowd_nodes.msg import StereoPair
 from crowd_nodes.ros.base import diagnostics
 from crowd_nodes.ros.base.configured import ConfiguredNode, OwnSettings
 from crowd_nodes.ros.base.subscriptions import Input, qos
 
 TRANSPORTS = ("auto", "raw", "compressed")
 LOSSLESS_QUEUE = 100
+IMAGE_KINDS = (Image, CompressedImage, StereoPair)
 _IMAGE_QUEUE = 2
 
 
@@ -65,6 +67,10 @@ class ConnectedNode(ConfiguredNode[OwnSettings]):
         self.inputs = [each for each in self.inputs if each is not subscription]
         self.watched = [each for each in self.watched if each is not subscription]
 
+    def unsubscribe(self, ended: Input) -> None:
+        ended.close()
+        self.inputs, self.watched = ([each for each in old if each is not ended] for old in (self.inputs, self.watched))
+
     def every(self, period_s: float, callback: Callable[[], None]) -> None:
         """Call this in the node's executor."""
         self._periodic.append(self.create_timer(period_s, callback, clock=self.steady_clock))
@@ -108,4 +114,4 @@ class ConnectedNode(ConfiguredNode[OwnSettings]):
         return refusal
 
     def _depth(self, kind: type) -> int:
-        return _IMAGE_QUEUE if kind in (Image, CompressedImage) and not self.common.lossless else LOSSLESS_QUEUE
+        return _IMAGE_QUEUE if kind in IMAGE_KINDS and not self.common.lossless else LOSSLESS_QUEUE

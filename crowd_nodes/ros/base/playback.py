@@ -8,13 +8,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from sensor_msgs.msg import CompressedImage, Image
-
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import Settings, setting
 from crowd_nodes.media.source import Source
 from crowd_nodes.ros.base import diagnostics
 from crowd_nodes.ros.base.acknowledgement import Acknowledgements
+from crowd_nodes.ros.base.connected import IMAGE_KINDS
 
 Item = TypeVar("Item")
 
@@ -111,7 +110,7 @@ class Playback(Generic[Item]):
 
     def _wait_for_subscribers(self, acks: Acknowledgements) -> None:
         node, self._waiting = self._node, True
-        images = [each for each in node.outputs if each.msg_type in (Image, CompressedImage)]
+        images = [each for each in node.outputs if each.msg_type in IMAGE_KINDS]
         self._stopping.wait(_DISCOVERY_S if node.is_alone else 0)
         self._wait_until(lambda: node.wanted(*images), _IMAGE_SUBSCRIBER_TIMEOUT_S)
         self._wait_until(lambda: node.wanted(*node.outputs), float("inf"))
