@@ -87,7 +87,7 @@ def _decompressed(message: Any, name: str, bridge: Bridge, depth: BitDepth) -> A
     return cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if _CHANNELS.get(layout, 1) > 1 and "compressed" in stored else image
 
 
-def _rows(message: Any, count: int, step: int, row_bytes: int, name: str) -> Array:
+def message_rows(message: Any, count: int, step: int, row_bytes: int, name: str) -> Array:
     data = np.frombuffer(message.data, np.uint8)
     size = f"{message.width}x{message.height} {message.encoding}"
     if step < row_bytes:
@@ -101,7 +101,7 @@ def _packed(message: Any, name: str, depth: BitDepth) -> PackedImage:
     encoding, channels, channel_bytes = _LAYOUTS[message.encoding.lower()]
     if encoding.startswith("yuv") and message.width % 2:
         raise InputError(f"{name}: malformed image: {message.encoding} needs an even width, not {message.width}")
-    rows = _rows(message, message.height, message.step, message.width * channels * channel_bytes, name)
+    rows = message_rows(message, message.height, message.step, message.width * channels * channel_bytes, name)
     if channel_bytes == 2:
         rows = depth.to_eight_bits(rows.view(">u2" if message.is_bigendian else "<u2"))
     return PackedImage(message.width, message.height, message.width * channels, encoding, rows.reshape(-1))
@@ -114,4 +114,4 @@ def _semi_planar_to_bgr(message: Any, name: str) -> Array:
     count = message.height * 3 // 2
     # Some drivers count the chroma into `step`, so that step x height is the size of the data.
     step = message.width if len(message.data) == count * message.width else message.step
-    return cv2.cvtColor(_rows(message, count, step, message.width, name), _SEMI_PLANAR[message.encoding.lower()])
+    return cv2.cvtColor(message_rows(message, count, step, message.width, name), _SEMI_PLANAR[message.encoding.lower()])

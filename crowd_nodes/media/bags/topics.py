@@ -87,9 +87,9 @@ def _pictures(bag: Bag) -> list[str]:
     for topic in sorted(images):  # raw, then compressed, then video
         best.setdefault(_TRANSPORT.sub("", topic), topic)
     twins = set(images) - set(best.values())
-    return [topic for topic in images if not (topic in twins or _OUR_DRAWINGS.search(topic) or _is_depth(bag, topic))]
+    return [topic for topic in images if not (topic in twins or _OUR_DRAWINGS.search(topic) or is_depth(bag, topic))]
 
 
-def _is_depth(bag: Bag, topic: str) -> bool:
+def is_depth(bag: Bag, topic: str) -> bool:
     message = bag.first(topic)
     return bool(_DEPTH.search(getattr(message, "encoding", None) or getattr(message, "format", "")))

@@ -67,10 +67,6 @@ class ConnectedNode(ConfiguredNode[OwnSettings]):
         self.inputs = [each for each in self.inputs if each is not subscription]
         self.watched = [each for each in self.watched if each is not subscription]
 
-    def unsubscribe(self, ended: Input) -> None:
-        ended.close()
-        self.inputs, self.watched = ([each for each in old if each is not ended] for old in (self.inputs, self.watched))
-
     def every(self, period_s: float, callback: Callable[[], None]) -> None:
         """Call this in the node's executor."""
         self._periodic.append(self.create_timer(period_s, callback, clock=self.steady_clock))
