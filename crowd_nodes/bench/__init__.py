@@ -1,1 +1,1 @@
-"""Where the time and the memory go."""
+"""`crowd-nodes bench`: where the time and the memory go. `run.py` has the order of the measurements."""

@@ -23,7 +23,7 @@ from crowd_nodes.inference.onnx_runtime import read_signature
 FULL_HD_INPUT, DETECTOR_INPUT = (1, 1088, 1920, 3), (1, 640, 640, 3)
 PRECISIONS = ("fp32", "int8")
 GIGA = 1e9
-Ours = tuple[str, tuple[int, ...], EngineSettings]  # a model, the shape of its input, and how to run it
+ModelRun = tuple[str, tuple[int, ...], EngineSettings]  # a model, the shape of its input, and how to run it
 
 
 def is_ours(model: str) -> bool:
@@ -42,16 +42,16 @@ def time_peaks(threads: int) -> Figures:
 
 
 @dataclass(frozen=True)
-class Contender:
+class TimedNetwork:
     """A network on one input, and a pass of it for each way to run it. `as_set` names the way that users get."""
 
     path: Path
     shape: tuple[int, ...]
-    ways: dict[str, Callable[[], object]]
+    passes: dict[str, Callable[[], object]]
     as_set: str = ""
 
 
-def our_network(model: str, shape: tuple[int, ...], settings: EngineSettings, has_openvino: bool) -> Contender:
+def our_network(model: str, shape: tuple[int, ...], settings: EngineSettings, has_openvino: bool) -> TimedNetwork:
     path, batch = model_path(model), np.random.default_rng(0).integers(0, 256, shape, np.uint8)
     chosen = Session(path, settings)
     sessions = {(chosen.engine.name, chosen.engine.precision): chosen}
@@ -63,24 +63,24 @@ def our_network(model: str, shape: tuple[int, ...], settings: EngineSettings, ha
     passes: dict[str, Callable[[], object]] = {
         " ".join(way): functools.partial(sessions[way].run, batch) for way in sorted(sessions)
     }
-    return Contender(path, shape, passes, f"{chosen.engine.name} {chosen.engine.precision}")
+    return TimedNetwork(path, shape, passes, f"{chosen.engine.name} {chosen.engine.precision}")
 
 
 def time_networks(
-    ours: Mapping[str, Ours],
-    peer: Callable[[], AbstractContextManager[Mapping[str, Contender]]] | None,
+    ours: Mapping[str, ModelRun],
+    peer: Callable[[], AbstractContextManager[Mapping[str, TimedNetwork]]] | None,
     rounds: int,
     peaks: Figures,
 ) -> dict[str, Figures]:
     """`peaks` are those of `time_peaks`, and empty where OpenVINO is absent."""
-    contenders = {name: our_network(*entry, has_openvino=bool(peaks)) for name, entry in ours.items()}
+    timed = {name: our_network(*entry, has_openvino=bool(peaks)) for name, entry in ours.items()}
     with peer() if peer else contextlib.nullcontext({}) as others:
-        contenders |= others
-        works = {(name, way): work for name, one in contenders.items() for way, work in one.ways.items()}
+        timed |= others
+        works = {(name, way): work for name, one in timed.items() for way, work in one.passes.items()}
         times = in_turn_ms(works, rounds)
     results = {}
-    for name, one in contenders.items():
-        figures = {f"{way}, ms": times[name, way] for way in one.ways}
+    for name, one in timed.items():
+        figures = {f"{way}, ms": times[name, way] for way in one.passes}
         if one.as_set:
             figures["as set, ms"] = times[name, one.as_set]
         results[name] = figures | shares_of_peak(one.path, one.shape, figures, peaks) if peaks else figures

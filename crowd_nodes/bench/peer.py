@@ -14,7 +14,7 @@ from subprocess import PIPE
 import numpy as np
 
 from crowd_nodes.bench.comparison import YOLO
-from crowd_nodes.bench.networks import DETECTOR_INPUT, FULL_HD_INPUT, Contender
+from crowd_nodes.bench.networks import DETECTOR_INPUT, FULL_HD_INPUT, TimedNetwork
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.inference.engine import Engine, usable_cores
 from crowd_nodes.inference.int8 import Int8Layer
@@ -31,7 +31,7 @@ def peer_python(environment: Path) -> Path:
 
 
 @contextlib.contextmanager
-def yolo(python: Path, folder: Path, threads: int, has_openvino: bool) -> Iterator[dict[str, Contender]]:
+def yolo(python: Path, folder: Path, threads: int, has_openvino: bool) -> Iterator[dict[str, TimedNetwork]]:
     """In eager torch at 640x640, and at 1080p on our engines. Its own pre- and post-processing are left out."""
     threads, path = threads or usable_cores(), folder / "yolo11n.onnx"
     height, width = FULL_HD_INPUT[1:3]
@@ -43,7 +43,7 @@ def yolo(python: Path, folder: Path, threads: int, has_openvino: bool) -> Iterat
         subprocess.Popen(command, cwd=folder, env=offline, stdin=PIPE, stdout=PIPE, stderr=log, bufsize=0) as process,
     ):
 
-        def hear() -> None:
+        def wait_for_pass() -> None:
             assert process.stdout
             if not process.stdout.readline():
                 log.seek(0)
@@ -52,15 +52,15 @@ def yolo(python: Path, folder: Path, threads: int, has_openvino: bool) -> Iterat
         def eager_pass() -> None:
             assert process.stdin
             process.stdin.write(b"\n")
-            hear()
+            wait_for_pass()
 
-        hear()
+        wait_for_pass()
         batch = np.random.default_rng(0).random((1, 3, height, width), np.float32)
         engines = [OnnxRuntime(path, "cpu", threads), *(_open_vino(path, threads) if has_openvino else ())]
         ways: dict[str, Callable[[], object]] = {
             f"{engine.name} {engine.precision}": functools.partial(engine.run, batch) for engine in engines
         }
-        yield {YOLO: Contender(path, batch.shape, ways | {"eager torch at 640x640": eager_pass})}
+        yield {YOLO: TimedNetwork(path, batch.shape, ways | {"eager torch at 640x640": eager_pass})}
 
 
 def _open_vino(path: Path, threads: int) -> list[Engine]:

@@ -45,7 +45,7 @@ def peak_memory_mb() -> float:
     return int(peak[1]) * 1024 / 1e6 if peak else np.nan
 
 
-def apart(measure: Callable[..., Item], *arguments: Any) -> Item:
+def in_subprocess(measure: Callable[..., Item], *arguments: Any) -> Item:
     """Run in a fresh process, so that no measurement inherits another's memory or threads."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(measure, *arguments).result()

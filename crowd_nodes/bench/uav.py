@@ -12,7 +12,6 @@ import cv2
 from crowd_nodes.bench.timing import Figures, mean_period_ms, median_ms, peak_memory_mb
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.crowd.pipeline import CrowdPipeline, CrowdSettings
-from crowd_nodes.evaluation.tracks.trials import time_tracker
 from crowd_nodes.media.sources import open_source
 from crowd_nodes.media.visibility.health import PictureHealth
 from crowd_nodes.results.draw.annotated import VideoWriter
@@ -45,7 +44,3 @@ def time_file(path: str, settings: CrowdSettings, frames: int) -> Figures:
     figures["network and points, ms"] = median_ms(lambda frame: pipeline.localizer.locate(frame.image), few)
     figures["network, ms"] = median_ms(lambda frame: pipeline.localizer.model.run_padded(frame.image), few)
     return figures
-
-
-def time_tracking() -> Figures:
-    return {f"{people:,} people, ms": 1000 * time_tracker(people) for people in (500, 5000)}

@@ -1,1 +1,1 @@
-"""The values, settings and errors that every other subpackage shares."""
+"""The values, settings, errors and safe file handling that every other subpackage shares."""

@@ -1,1 +1,1 @@
-"""Label formats, and the stereo scene simulator."""
+"""Labelled data: the formats that are read, drafts to correct, and the simulators that make more."""

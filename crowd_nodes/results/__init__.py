@@ -1,1 +1,1 @@
-"""All that users get on disk or on screen."""
+"""All that users get: files, pictures, reports, lines on the terminal, and the Python interface's values."""

@@ -36,8 +36,9 @@ class ZoneCount:
     @classmethod
     def of(cls, state: ZoneState) -> ZoneCount:
         level = None if state.is_line else state.level.name.lower()
-        measures = state.peak_density, state.seen, state.crossings_in, state.crossings_out
-        return cls(state.name, level, *_counted(state.count, state.low, state.high), *measures, state.reason)
+        count, low, high = _counted(state.count, state.low, state.high)
+        crossings = state.crossings_in, state.crossings_out
+        return cls(state.name, level, count, low, high, state.peak_density, state.seen, *crossings, state.reason)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,12 +2,10 @@ import json
 
 import pytest
 
-from crowd_nodes.bench.comparison import DETECTOR, LOCALIZER, YOLO, compare
+from crowd_nodes.bench.comparison import DETECTOR, LOCALIZER
 from crowd_nodes.cli.main import main
 from support.dots import dot_scene, write_dot_model
 from support.images import write_video
-
-EAGER_MS = "eager torch at 640x640, ms"
 
 
 def test_bench_reports_each_stage_of_a_users_footage(tmp_path):
@@ -21,24 +19,6 @@ def test_bench_reports_each_stage_of_a_users_footage(tmp_path):
     assert all(value > 0 for name in figures.keys() - {LOCALIZER} for value in figures[name].values())
     assert figures[DETECTOR]["G multiply-adds"] == pytest.approx(7.4, abs=0.1)
     assert figures["ground"]["people a pair"] >= 5
-
-
-def test_yolo_is_compared_on_the_same_engine_and_precision():
-    ratios = compare(
-        {
-            "tracking": {"500 people, ms": 1, "5,000 people, ms": 1},
-            "ground": {"verifying by relief, ms": 1, "detecting, ms": 1},
-            LOCALIZER: {"cpu fp32, ms": 100, "openvino fp32, ms": 80, "as set, ms": 80},
-            DETECTOR: {"as set, ms": 40},
-            YOLO: {"cpu fp32, ms": 200, "openvino fp32, ms": 240, "openvino int8, ms": 9, EAGER_MS: 60},
-        }
-    )
-    assert {name: ratio for name, ratio in ratios.items() if "YOLO" in name} == {
-        "YOLO11n / PDNet, both cpu fp32": 2,
-        "YOLO11n / PDNet, both openvino fp32": 3,
-        "YOLO11n, fastest in fp32 / PDNet as set": 2.5,
-        "YOLO11n in eager torch / the detector as set": 1.5,
-    }
 
 
 def test_a_folder_that_is_no_environment_is_refused_before_any_timing(tmp_path, capsys):

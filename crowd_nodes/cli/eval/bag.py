@@ -35,10 +35,10 @@ def command(
     """Score a graph on a bag: through its real nodes, every frame, the same numbers on each run."""
     from crowd_nodes.evaluation.bags.footage import Footage
     from crowd_nodes.evaluation.bags.pictures import pictures_of
-    from crowd_nodes.evaluation.bags.report import write_results
     from crowd_nodes.evaluation.bags.scores import recorded_outputs, score_bag
     from crowd_nodes.evaluation.bags.truth import read_truth
     from crowd_nodes.results.folders import SCORES, output_folder
+    from crowd_nodes.results.scores.bag import bag_score_lines, write_bag_scores
 
     named = [("model", model), ("threshold", threshold), ("method", method), *(("calib", file) for file in calib or ())]
     values = parse_parameters([*(f"--{name}={value}" for name, value in named if value), *(parameters or ())])
@@ -58,8 +58,7 @@ def command(
         outputs, pictures = replay.run(), replay.pictures()
         about = ", ".join(["replayed", *(f"{name} {value}" for name, value in values.items())])
     score = score_bag(footage, outputs, truths)
-    for name, value in score.figures.items():
-        typer.echo(f"{name:<32}{value:>10}" if isinstance(value, int) else f"{name:<32}{value:>10.2f}")
+    typer.echo("\n".join(bag_score_lines(score)))
     if folder:
-        write_results(folder.clear(), footage, score, pictures, about)
+        write_bag_scores(folder.clear(), footage, score, pictures, about)
         typer.echo(f"Open {folder.path / 'report.html'}", err=True)

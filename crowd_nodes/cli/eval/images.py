@@ -14,10 +14,11 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.crowd.points.localizer import LocalizerSettings
 from crowd_nodes.datasets.labels import read_labels
 from crowd_nodes.detection.detector import DetectorSettings
-from crowd_nodes.evaluation.images import Evaluation, evaluate_boxes, evaluate_points, write_evaluation
+from crowd_nodes.evaluation.images import Evaluation, evaluate_boxes, evaluate_points
 from crowd_nodes.results.folders import SCORES, output_folder
+from crowd_nodes.results.scores.images import evaluation_lines, write_evaluation
 
-Data = Annotated[Path, typer.Argument(help="A labelled folder, a COCO JSON file, or a name,x,y table.")]
+Data = Annotated[Path, typer.Argument(help="A labelled folder, or a labelling tool's export: see docs/labels.md.")]
 Out = Annotated[Path | None, typer.Option(help="A folder for scores.json, frames.csv and report.html.")]
 Only = Annotated[str, typer.Option(help="A regular expression: score only images whose name has a match.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the results in that folder.")]
@@ -51,10 +52,6 @@ def _evaluate(
         raise InputError(f"{data}: no image's name matches {only}")
     folder = output_folder(out, overwrite, SCORES, [data, labelled, settings]) if out else None
     evaluation = evaluate(settings, samples)
-    table: list[list[Any]] = [evaluation.header, *evaluation.rows]
-    for group, *values in table:
-        cells = (f"{value:.1f}" if isinstance(value, float) else str(value) for value in values)
-        widths = (max(len(name), 6) + 2 for name in evaluation.header[1:])
-        typer.echo(f"{group:<14}" + "".join(map(str.rjust, cells, widths)))
+    typer.echo("\n".join(evaluation_lines(evaluation)))
     if folder:
         write_evaluation(folder.clear(), evaluation, f"{settings.model} on {data}")

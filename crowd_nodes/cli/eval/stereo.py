@@ -1,6 +1,5 @@
 """`crowd-nodes eval stereo`."""
 
-import math
 from pathlib import Path
 from typing import Annotated
 
@@ -11,8 +10,9 @@ from crowd_nodes.cli.options import with_settings
 from crowd_nodes.cli.verify import MoreCalib, calibration_files
 from crowd_nodes.common.progress import with_progress
 from crowd_nodes.datasets.stereo.pairs import LabelledPairs
-from crowd_nodes.evaluation.stereo.trial import DISTANCE_HEADER, Trial, TrialSettings
+from crowd_nodes.evaluation.stereo.trial import Trial, TrialSettings
 from crowd_nodes.results.folders import SCORES, output_folder
+from crowd_nodes.results.scores.stereo import TrialReport
 
 
 @with_settings
@@ -29,15 +29,11 @@ def command(
     """Score the verdicts on labelled stereo pairs, overall and by distance."""
     pairs = LabelledPairs(labels, left, right, calibration_files(calib, more_calib), settings)
     folder = output_folder(out, overwrite, SCORES, [labels, left, right, calib, more_calib, settings]) if out else None
-    trial = Trial(settings)
+    report = TrialReport(trial := Trial(settings))
     for pair in with_progress(pairs, "verifying"):
-        trial.add(pair)
-    score = trial.score()
-    for name, value in score.summary().items():
-        typer.echo(f"{name:<30} {'-' if math.isnan(value) else round(value, 2)}")
-    for row in (DISTANCE_HEADER, *score.confusion()):
-        typer.echo("{:<11} {:<7} {:>6} {:>6} {:>7} {:>6}".format(*row))
-    for note in trial.fault_notes():
+        report.add(trial.add(pair))
+    typer.echo("\n".join(report.lines))
+    for note in report.fault_notes:
         typer.echo(note, err=True)
     if folder:
-        trial.write(folder.clear(), str(labels))
+        report.write(folder.clear(), str(labels), settings.method)

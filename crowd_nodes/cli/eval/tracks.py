@@ -25,16 +25,16 @@ def command(
 ) -> None:
     """Score tracking by T-mAP, IDF1 and identity switches, beside nearest-neighbour linking."""
     from crowd_nodes.common.progress import with_progress
-    from crowd_nodes.evaluation.tracks import scoring as track_evaluation
+    from crowd_nodes.evaluation.tracks import scoring
     from crowd_nodes.results.folders import TRACK_SCORES, output_folder
+    from crowd_nodes.results.scores.tracks import track_score_lines, write_track_scores
 
     folder = output_folder(out, overwrite, TRACK_SCORES, [labels, source, crowd]) if out else None
     if source:
-        clips = [track_evaluation.score_footage(path, source, crowd, fps, radius_px) for path in labels]
+        clips = [scoring.score_footage(path, source, crowd, fps, radius_px) for path in labels]
     else:
         paths = with_progress(labels, "Tracking")
-        clips = [track_evaluation.score_trajectories(path, damage, fps, crowd.track_gap_s, radius_px) for path in paths]
-    for row in [track_evaluation.COLUMNS, *(row for clip in clips for row in clip.rows)]:
-        typer.echo("{:<16} {:<12} {:>7} {:>7} {:>7} {:>9}".format(*row))
+        clips = [scoring.score_trajectories(path, damage, fps, crowd.track_gap_s, radius_px) for path in paths]
+    typer.echo("\n".join(track_score_lines(clips)))
     if folder:
-        track_evaluation.write_results(folder.clear(), clips, source or "labelled trajectories, damaged")
+        write_track_scores(folder.clear(), clips, source or "labelled trajectories, damaged")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,7 +11,6 @@ from crowd_nodes.calibration.ros_yaml import write_ros_yaml
 from crowd_nodes.datasets.simulator.render import RenderedPair
 from crowd_nodes.datasets.stereo.labels import COLUMNS, LABELS_NAME
 from crowd_nodes.media.images import write_image
-from crowd_nodes.results.tables import TableWriter
 
 
 def write_pairs(folder: Path, rig: RectifiedRig, pairs: Iterable[RenderedPair]) -> int:
@@ -19,11 +19,13 @@ def write_pairs(folder: Path, rig: RectifiedRig, pairs: Iterable[RenderedPair]) 
         (folder / side).mkdir(parents=True, exist_ok=True)
         write_ros_yaml(camera, side, folder / f"{side}.yaml")
     count = 0
-    with TableWriter(folder / LABELS_NAME, COLUMNS) as labels:
+    with (folder / LABELS_NAME).open("w", newline="", encoding="utf-8") as file:
+        labels = csv.writer(file)
+        labels.writerow(COLUMNS)
         for pair in pairs:
             name = f"pair{count:06}.png"
             write_image(folder / "left" / name, pair.left)
             write_image(folder / "right" / name, pair.right)
-            labels.write(pair.targets.rows(name))
+            labels.writerows(pair.targets.rows(name))
             count += 1
     return count

@@ -1,4 +1,4 @@
-"""A graph's outputs held against the labels of the same frames."""
+"""A graph's outputs compared with the labels of the same frames."""
 
 from __future__ import annotations
 

@@ -1,30 +1,20 @@
-"""The verifier run over labelled pairs, and the report of how it did."""
+"""The verifier run over labelled pairs."""
 
 from __future__ import annotations
 
-import json
-import math
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from crowd_nodes.common.boxes import Boxes, Verdict
-from crowd_nodes.common.output import write_whole
 from crowd_nodes.common.settings import setting
 from crowd_nodes.datasets.stereo.labels import Targets
 from crowd_nodes.datasets.stereo.pairs import LabelledPair
 from crowd_nodes.detection.detector import DetectorSettings, load_detector
-from crowd_nodes.evaluation.stereo.scoring import OUTCOMES, VerdictScore, match_targets, score_verdicts
-from crowd_nodes.results.draw.boxes import draw_boxes
-from crowd_nodes.results.report.collect import TopFrames
-from crowd_nodes.results.report.page import Report
+from crowd_nodes.evaluation.stereo.scoring import VerdictScore, match_targets, score_verdicts
 from crowd_nodes.stereo.pairs.rectification import RectificationSettings
 from crowd_nodes.stereo.verifier import Verification, Verifier, VerifierSettings
-
-DISTANCE_HEADER = ("distance", "label", *OUTCOMES)
-_CASE_HEADER = ("case", "label", *OUTCOMES)
 
 
 @dataclass(frozen=True)
@@ -33,8 +23,18 @@ class TrialSettings(VerifierSettings, DetectorSettings, RectificationSettings):
     box_error: float = setting(0.0, "Move each side of a labelled box at random by this share of its size.", 0, 0.2)
 
 
+@dataclass(frozen=True, eq=False)
+class PairOutcome:
+    """`wrong` counts the targets whose verdict is not right, and `dismissed` the people among them called pictures."""
+
+    pair: LabelledPair
+    verification: Verification
+    wrong: int
+    dismissed: int
+
+
 class Trial:
-    """Every pair is judged by itself, with no tracks."""
+    """Every pair is verified by itself, with no tracks."""
 
     def __init__(self, settings: TrialSettings) -> None:
         self._settings = settings
@@ -42,7 +42,6 @@ class Trial:
         self._random = np.random.default_rng(0)
         self._predicted: list[Boxes] = []
         self._truth: list[Targets] = []
-        self._worst = TopFrames()
         self.faults: Counter[str] = Counter()
 
     def _verify(self, pair: LabelledPair) -> Verification:
@@ -56,7 +55,7 @@ class Trial:
             left, right = Boxes.of(xyxy + error), pair.right_boxes()
         return verifier.verify(pair.left, pair.right, left, right_boxes=right)
 
-    def add(self, pair: LabelledPair) -> None:
+    def add(self, pair: LabelledPair) -> PairOutcome:
         result, real = self._verify(pair), pair.targets.real
         self._predicted.append(result.boxes)
         self._truth.append(pair.targets)
@@ -65,35 +64,7 @@ class Trial:
         outcome, _ = match_targets(result.boxes, pair.targets)
         dismissed = int((real & (outcome == Verdict.PSEUDO)).sum())
         wrong = int((outcome != np.where(real, Verdict.REAL, Verdict.PSEUDO)).sum())
-        if wrong:
-            caption = f"{pair.name}: {wrong} of {len(real)} not right; people called pseudo: {dismissed}"
-            self._worst.offer(
-                100 * dismissed + wrong, caption, lambda: draw_boxes(pair.left, result.boxes, result.fault)
-            )
+        return PairOutcome(pair, result, wrong, dismissed)
 
     def score(self) -> VerdictScore:
         return score_verdicts(self._predicted, self._truth)
-
-    def fault_notes(self) -> list[str]:
-        return [f"{count} pairs could not be verified: {fault}" for fault, count in self.faults.most_common(5)]
-
-    def write(self, folder: Path, subject: str) -> None:
-        """scores.json and report.html."""
-        score = self.score()
-        summary, by_distance, by_case = score.summary(), score.confusion(), score.confusion_by_case()
-        scores = {
-            **{name: None if math.isnan(value) else value for name, value in summary.items()},
-            "by_distance": [dict(zip(DISTANCE_HEADER, row, strict=True)) for row in by_distance],
-            "by_case": [dict(zip(_CASE_HEADER, row, strict=True)) for row in by_case],
-        }
-        write_whole(folder / "scores.json", json.dumps(scores, indent=2) + "\n")
-        report = Report("Real or pseudo", f"{subject}, by the {self._settings.method} method")
-        report.facts(
-            {name.replace("_percent", ", %").replace("_", " ").capitalize(): summary[name] for name in summary}
-        )
-        report.notes(self.fault_notes())
-        report.confusion("Verdicts by distance", DISTANCE_HEADER, by_distance)
-        if by_case:
-            report.confusion("Verdicts by case", _CASE_HEADER, by_case)
-        report.gallery("Worst pairs", self._worst)
-        report.write(folder / "report.html")

@@ -2,39 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.common.frame import Frame
+from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.common.points import Points
 from crowd_nodes.common.progress import with_progress
-from crowd_nodes.crowd.pipeline import CrowdPipeline, CrowdResult, CrowdSettings
-from crowd_nodes.crowd.tracking.tracker import Tracked
-from crowd_nodes.datasets.labels import Sample
+from crowd_nodes.crowd.pipeline import CrowdPipeline, CrowdSettings
 from crowd_nodes.datasets.labels.dronecrowd import clip_and_frame
 from crowd_nodes.datasets.labels.tracks import read_tracks
-from crowd_nodes.evaluation.score_report import WORST_FRAMES, draw_against_labels
-from crowd_nodes.evaluation.tracks.metrics import T_MAP_OVERLAPS, TrackScores, score_tracks
+from crowd_nodes.evaluation.tracks.metrics import TrackScores, score_tracks
 from crowd_nodes.evaluation.tracks.trials import Damage, damaged, link_nearest, track_points
 from crowd_nodes.media.source import Source
 from crowd_nodes.media.sources import ImageSource, open_source
-from crowd_nodes.results.report.collect import Timeline, TopFrames
-from crowd_nodes.results.report.page import Report
-from crowd_nodes.results.tables import TableWriter
 
 COLUMNS = ("clip", "method", "frames", "t_map", "idf1", "switches")
-_TRACKS = "tracks"
+TRACKS = "tracks"
+_WORST_FRAMES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class WorstFrame:
+    """A frame with many people missed, false or switched, kept so that it can be shown."""
+
+    number: int
+    image: Array
+    tracks: Points
+    truth: Points
+    errors: int
 
 
 @dataclass(frozen=True, eq=False)
 class ClipScores:
     name: str
     methods: dict[str, TrackScores]
-    worst: TopFrames
+    worst: list[WorstFrame]
 
     @property
     def rows(self) -> list[tuple[str, str, int, float, float, int]]:
@@ -44,18 +50,17 @@ class ClipScores:
         ]
 
 
-def _score(results: Sequence[Tracked | CrowdResult], truth: list[Points], radius_px: float) -> dict[str, TrackScores]:
-    points = [result.points for result in results]
-    outputs = {_TRACKS: [each.tracks for each in results], "points' ids": points, "nearest": link_nearest(points)}
+def _score(points: list[Points], tracks: list[Points], truth: list[Points], radius_px: float) -> dict[str, TrackScores]:
+    outputs = {TRACKS: tracks, "points' ids": points, "nearest": link_nearest(points)}
     return {method: score_tracks(frames, truth, radius_px) for method, frames in outputs.items()}
 
 
 def score_trajectories(labels: Path, damage: Damage, fps: float, gap_s: float, radius_px: float) -> ClipScores:
     """The tracker alone, on a damaged copy of the labels."""
     truth = read_tracks(labels)
-    return ClipScores(
-        labels.stem, _score(track_points(damaged(truth, damage), fps, gap_s), truth, radius_px), TopFrames()
-    )
+    results = track_points(damaged(truth, damage), fps, gap_s)
+    scores = _score([each.points for each in results], [each.tracks for each in results], truth, radius_px)
+    return ClipScores(labels.stem, scores, [])
 
 
 def score_footage(labels: Path, address: str, settings: CrowdSettings, fps: float, radius_px: float) -> ClipScores:
@@ -64,21 +69,20 @@ def score_footage(labels: Path, address: str, settings: CrowdSettings, fps: floa
         raise InputError("tracks cannot be scored with tracking off")
     labelled, pipeline = read_tracks(labels), CrowdPipeline(settings, sequence=True)
     with _open_clip(address, labels, fps) as source:
-        results, truth = [], []
+        points, tracks, truth = [], [], []
         for number, frame in _numbered(source, len(labelled), "Tracking"):
             result = pipeline.process(frame)
-            results.append(Tracked(result.points, result.velocity_px_s, result.tracks, result.link))
+            points.append(result.points)
+            tracks.append(result.tracks)
             truth.append(labelled[number])
-        if not results:
+        if not truth:
             raise InputError(f"{source.name}: none of its frames is labelled in {labels}")
-        clip = ClipScores(labels.stem, _score(results, truth, radius_px), TopFrames(WORST_FRAMES))
-        errors = clip.methods[_TRACKS].errors
-        worst = np.argsort(-errors, kind="stable")[:WORST_FRAMES]
+        clip = ClipScores(labels.stem, _score(points, tracks, truth, radius_px), [])
+        errors = clip.methods[TRACKS].errors
+        worst = np.argsort(-errors, kind="stable")[:_WORST_FRAMES]
         for row, (number, frame) in enumerate(_numbered(source, len(labelled), "Drawing")):
             if row in worst:
-                caption = f"Frame {number}: {len(truth[row])} labelled (rings); {errors[row]} missed, false or switched"
-                drawing = draw_against_labels(frame.image, results[row].tracks, Sample.of_points(labels, truth[row].xy))
-                clip.worst.offer(errors[row], caption, drawing.copy)
+                clip.worst.append(WorstFrame(number, frame.image, tracks[row], truth[row], int(errors[row])))
     return clip
 
 
@@ -101,29 +105,3 @@ def _numbered(source: Source, labelled_frames: int, description: str) -> Iterato
         if number >= labelled_frames:
             return
         yield number, frame
-
-
-def write_results(folder: Path, clips: Sequence[ClipScores], subtitle: str) -> None:
-    rows = [row for clip in clips for row in clip.rows]
-    with TableWriter(folder / "track_scores.csv", COLUMNS) as table:
-        table.write(rows)
-    report = Report("Tracking evaluation", subtitle)
-    tracks = [clip.methods[_TRACKS] for clip in clips]
-    means = {
-        "Mean T-mAP": np.mean([each.t_map for each in tracks]),
-        "Mean IDF1": np.mean([each.idf1 for each in tracks]),
-    }
-    report.facts({"Clips": len(clips), **means, "Identity switches": sum(each.switches for each in tracks)})
-    report.table("Scores", ("Clip", "Method", "Frames", "T-mAP", "IDF1", "Switches"), rows)
-    worst = min(clips, key=lambda clip: clip.methods[_TRACKS].idf1)
-    curves = {method: scores.curves[T_MAP_OVERLAPS[1]] for method, scores in worst.methods.items()}
-    report.precision_recall(
-        {f"{worst.name}: {name}": (curve.recall, curve.precision) for name, curve in curves.items()}
-    )
-    timelines = {method: Timeline() for method in worst.methods}
-    for method, scores in worst.methods.items():
-        for row, errors in enumerate(scores.errors):
-            timelines[method].add(row, errors)
-    report.timeline(f"Misses, false points and switches in {worst.name}", timelines, "frame", "errors")
-    report.gallery("Worst frames", worst.worst)
-    report.write(folder / "report.html")

@@ -10,7 +10,7 @@ from crowd_nodes.common.points import Points
 from crowd_nodes.datasets.labels.tracks import read_tracks
 from crowd_nodes.evaluation.tracks.metrics import score_tracks
 from crowd_nodes.evaluation.tracks.scoring import score_trajectories
-from crowd_nodes.evaluation.tracks.trials import Damage, damaged, link_nearest, time_tracker, track_points
+from crowd_nodes.evaluation.tracks.trials import Damage, damaged, link_nearest, track_points
 from support import flights
 
 PETS = '<d><frame number="{}"><object id="{}"><box xc="{}" yc="9" w="{}" h="5"/></object></frame></d>'
@@ -120,7 +120,3 @@ def test_the_command_scores_footage_end_to_end(tmp_path):
     tracks, points, _ = flights.read_rows(tmp_path / "out/track_scores.csv")
     assert (tracks["t_map"], tracks["switches"], points["idf1"]) == ("100.0", "0", "1.0")
     assert "Worst frames" in (tmp_path / "out/report.html").read_text()
-
-
-def test_the_benchmark_runs():
-    assert time_tracker(50, frames=3) > 0

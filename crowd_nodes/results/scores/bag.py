@@ -12,10 +12,11 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.evaluation.bags.footage import Footage
 from crowd_nodes.evaluation.bags.scores import BagScore, ScoredFrame
-from crowd_nodes.evaluation.score_report import LABEL_COLOUR, WORST_FRAMES, draw_against_labels, write_scores
 from crowd_nodes.evaluation.stereo.scoring import OUTCOMES
 from crowd_nodes.results.report.collect import Timeline, TopFrames
 from crowd_nodes.results.report.page import Report
+from crowd_nodes.results.scores.drawing import LABEL_COLOUR, WORST_FRAMES, draw_against_labels
+from crowd_nodes.results.scores.figures import write_scores
 from crowd_nodes.results.tables import TableWriter
 
 _THRESHOLD_NOTE = (
@@ -24,7 +25,11 @@ _THRESHOLD_NOTE = (
 )
 
 
-def write_results(folder: Path, footage: Footage, score: BagScore, pictures: Iterable[Frame], about: str) -> None:
+def bag_score_lines(score: BagScore) -> list[str]:
+    return [f"{name:<32}{value:>10{'d' if isinstance(value, int) else '.2f'}}" for name, value in score.figures.items()]
+
+
+def write_bag_scores(folder: Path, footage: Footage, score: BagScore, pictures: Iterable[Frame], about: str) -> None:
     """`pictures` are the frames in the pixels of the results; they are read only as far as the last of the worst."""
     write_scores(folder / "scores.json", score.figures)
     with TableWriter(folder / "frames.csv", ("frame", "labelled", "found", "errors", "fault")) as table:

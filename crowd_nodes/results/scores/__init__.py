@@ -1,0 +1,1 @@
+"""What each kind of `eval` prints, and the files that it writes."""
