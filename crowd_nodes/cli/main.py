@@ -13,7 +13,20 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.urls import without_secrets
 
 # Each is a module here, with a function or a Typer group named `command`.
-COMMANDS = ("demo", "run", "count", "verify", "calibrate", "train", "export", "eval", "simulate", "bench", "soak")
+COMMANDS = (
+    "demo",
+    "run",
+    "count",
+    "verify",
+    "calibrate",
+    "label",
+    "train",
+    "export",
+    "eval",
+    "simulate",
+    "bench",
+    "soak",
+)
 
 
 def _application(names: Sequence[str]) -> typer.Typer:

@@ -65,13 +65,13 @@ class OutputFolder:
         return self.path
 
 
-def prepare_output(folder: Path, overwrite: bool) -> Path:
-    """Make the folder. One that holds files is refused without `overwrite`."""
+def prepare_output(folder: Path, overwrite: bool | None = None) -> Path:
+    """Make the folder. One that holds files is refused without `overwrite`, which is None if no option sets it."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: this is a file; --out takes a folder")
     folder.mkdir(parents=True, exist_ok=True)
     if not overwrite and any(not path.name.startswith(".") for path in folder.iterdir()):
-        raise InputError(f"{folder}: the folder already holds files; name another, or pass --overwrite")
+        raise InputError(f"{folder}: the folder already holds files; {_remedy(overwrite)}")
     return folder
 
 
@@ -81,10 +81,13 @@ def prepare_output_file(path: Path, overwrite: bool | None = None, inputs: Itera
         raise InputError(f"{path}: this is a folder; --out takes a file")
     InputFiles(inputs).refuse_to_replace([path])
     if path.exists() and not overwrite:
-        remedy = "name another" if overwrite is None else "name another, or pass --overwrite"
-        raise InputError(f"{path}: the file exists; {remedy}")
+        raise InputError(f"{path}: the file exists; {_remedy(overwrite)}")
     path.parent.mkdir(parents=True, exist_ok=True)
     return path
+
+
+def _remedy(overwrite: bool | None) -> str:
+    return "name another" if overwrite is None else "name another, or pass --overwrite"
 
 
 def write_whole(path: Path, content: bytes | str, durable: bool = False) -> None:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 Box = tuple[float, float, float, float]
 NOWHERE: Box = (math.nan,) * 4
+DRAFT_FLAG = "model-labelled"
 
 
 class Mark(NamedTuple):
@@ -27,7 +28,8 @@ class Mark(NamedTuple):
 class Marked:
     """`classes` are all that the file declares, used or not. `size` is the image's, as the labelling tool saw it.
 
-    With `in_percent`, positions are percentages of the image's width and height.
+    With `in_percent`, positions are percentages of the image's width and height. A draft is still as
+    `crowd-nodes label` marked it.
     """
 
     image: Path
@@ -36,6 +38,7 @@ class Marked:
     classes: tuple[str, ...] = field(default=(), kw_only=True)
     size: tuple[int, int] | None = field(default=None, kw_only=True)
     in_percent: bool = field(default=False, kw_only=True)
+    is_draft: bool = field(default=False, kw_only=True)
 
 
 def point(x: float, y: float) -> Box:

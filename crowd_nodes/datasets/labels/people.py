@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -11,11 +12,12 @@ import numpy as np
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
-from crowd_nodes.datasets.labels.marks import Mark, Marked
+from crowd_nodes.datasets.labels.marks import DRAFT_FLAG, Mark, Marked
 from crowd_nodes.datasets.labels.sample import Sample, heads_of, inside_any
 from crowd_nodes.detection.classes import Role, role_of
 
 CLASS_LIST = "person_classes.txt"
+_log = logging.getLogger(__name__)
 _PEOPLE = (Role.PERSON, Role.HEAD)
 
 
@@ -24,6 +26,8 @@ def samples_of(images: Sequence[Marked], listed: Collection[str] | None, source:
     used = {mark.name for image in images for mark in image.marks}
     declared = used.union(*{image.classes for image in images})
     roles = _by_name(used, declared, source) if listed is None else _as_listed(declared, listed, source)
+    if drafts := sum(image.is_draft for image in images):
+        _log.warning("note: %s: %d of %d images are still marked %s", source, drafts, len(images), DRAFT_FLAG)
     samples = [_sample(image, roles) for image in images]
     people = sum(len(sample.points) for sample in samples)
     bodies = sum(_is_body(mark, roles) and not mark.doubtful for image in images for mark in image.marks)

@@ -10,7 +10,7 @@ from typing import Any
 
 from crowd_nodes.datasets.labels.formats import label_studio
 from crowd_nodes.datasets.labels.formats.parsing import parsing
-from crowd_nodes.datasets.labels.marks import NOWHERE, Box, Mark, Marked, bounds, heads, point
+from crowd_nodes.datasets.labels.marks import DRAFT_FLAG, NOWHERE, Box, Mark, Marked, bounds, heads, point
 from crowd_nodes.datasets.labels.table import read_text
 
 
@@ -65,9 +65,10 @@ def _labelme(path: Path, document: dict[str, Any]) -> list[Marked]:
             marks.append(Mark(name, _labelme_box(kind, shape["points"])))
     marks += [Mark(name, bounds(outline)) for (name, _), outline in parts.items()]
     size = (int(document["imageWidth"]), int(document["imageHeight"])) if document.get("imageWidth") else None
+    is_draft = bool((document.get("flags") or {}).get(DRAFT_FLAG))
     # Renaming both files leaves the old name inside, so the label file's own name decides.
     written = PureWindowsPath(document["imagePath"])
-    return [Marked(Path(*written.parts[:-1], path.stem + written.suffix), marks, path, size=size)]
+    return [Marked(Path(*written.parts[:-1], path.stem + written.suffix), marks, path, size=size, is_draft=is_draft)]
 
 
 def _labelme_box(kind: str, points: list[list[float]]) -> Box:

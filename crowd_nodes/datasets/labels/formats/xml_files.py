@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from crowd_nodes.datasets.labels.formats.parsing import parsing
-from crowd_nodes.datasets.labels.marks import NOWHERE, Box, Mark, Marked, bounds, point, turned
+from crowd_nodes.datasets.labels.marks import DRAFT_FLAG, NOWHERE, Box, Mark, Marked, bounds, point, turned
 from crowd_nodes.datasets.labels.table import number, within_limit
 
 
@@ -54,7 +54,8 @@ def read_cvat(path: Path) -> list[Marked]:
         for image in root.findall("image"):
             marks = [mark for shape in image for mark in _cvat_marks(shape, shape.get("label", ""))]
             size = int(image.attrib["width"]), int(image.attrib["height"])
-            found.append(Marked(Path(image.attrib["name"]), marks, path, classes=classes, size=size))
+            is_draft = any(tag.get("label") == DRAFT_FLAG for tag in image.findall("tag"))
+            found.append(Marked(Path(image.attrib["name"]), marks, path, classes=classes, size=size, is_draft=is_draft))
         frames: dict[int, list[Mark]] = defaultdict(list)
         for track in root.findall("track"):
             for shape in track:
