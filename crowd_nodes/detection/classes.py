@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 import functools
 import re
+import unicodedata
 from collections.abc import Mapping
 
 from crowd_nodes.common.errors import InputError
@@ -39,6 +40,7 @@ _ROLES = (
 @functools.lru_cache(maxsize=4096)
 def role_of(name: str) -> Role:
     """By its words, so `Person_sitting`, `seaPerson` and `person-2` are people, and `pedestrian crossing` is not."""
+    name = unicodedata.normalize("NFKC", name)
     words = " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
     return next((role for role, pattern in _ROLES if pattern.search(words)), Role.OTHER)
 

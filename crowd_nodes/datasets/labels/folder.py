@@ -19,7 +19,7 @@ from crowd_nodes.datasets.labels.formats import json_files, label_studio, matlab
 from crowd_nodes.datasets.labels.marks import Marked
 from crowd_nodes.datasets.labels.people import CLASS_LIST, samples_of
 from crowd_nodes.datasets.labels.sample import Sample
-from crowd_nodes.datasets.labels.table import read_text
+from crowd_nodes.datasets.labels.table import read_names
 from crowd_nodes.media.images import IMAGE_SUFFIXES, image_size, natural_key
 
 _PER_IMAGE_SUFFIXES = (".mat", ".xml", ".csv", ".tsv", ".txt")
@@ -53,8 +53,8 @@ def _images_under(folder: Path) -> list[Path]:
 
 
 def _listed_classes(folder: Path) -> list[str] | None:
-    path = folder / CLASS_LIST
-    return list(filter(None, map(str.strip, read_text(path).splitlines()))) if path.is_file() else None
+    path = next((path for path in folder.iterdir() if path.name.lower() == CLASS_LIST), None)
+    return None if path is None else read_names(path)
 
 
 def _read_files(files: list[Path], images: list[Path], listed: list[str] | None, source: Path) -> list[Sample]:

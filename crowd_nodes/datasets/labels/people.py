@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -28,6 +29,10 @@ def samples_of(images: Sequence[Marked], listed: Collection[str] | None, source:
     roles = _by_name(used, declared, source) if listed is None else _as_listed(declared, listed, source)
     if drafts := sum(image.is_draft for image in images):
         _log.warning("note: %s: %d of %d images are still marked %s", source, drafts, len(images), DRAFT_FLAG)
+    left_out = Counter(mark.name for image in images for mark in image.marks if roles[mark.name] is Role.OTHER)
+    if left_out and listed is None:
+        classes = _some([f"{name or 'no name'} ({count})" for name, count in left_out.items()])
+        _log.warning("note: %s: these classes are not read as people: %s", source, classes)
     samples = [_sample(image, roles) for image in images]
     people = sum(len(sample.points) for sample in samples)
     bodies = sum(_is_body(mark, roles) and not mark.doubtful for image in images for mark in image.marks)

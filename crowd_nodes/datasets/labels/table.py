@@ -18,6 +18,8 @@ _COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?]|#+[,;\t])")
 _QUOTED = re.compile(r'(?<![^,;|\s])"[^"]*(?:""[^"]*)*"(?![^,;|\s])')
 _RECORD = re.compile(rf"(#.*|(?:{_QUOTED.pattern}|.)*)\n?")
 _TWO_VALUES = re.compile(r"(^|[,;|\s])([-\d.]+|[xy])[,;|\s]+([-\d.]+|[xy])($|[,;|\s])", re.IGNORECASE)
+# Thousands marks that cannot be decimal marks: 1,208.5 and 1.208,5 and 1 208.
+_GROUPED = re.compile(r"-?\d{1,3}(?:(,)\d{3}\.\d+|(\.)\d{3},\d+|([\xa0\u202f'])\d{3}(?:[.,]\d+)?)")
 _SAMPLED_ROWS = 200
 
 
@@ -34,8 +36,15 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
 
 
+def read_names(path: Path) -> list[str]:
+    """One on each line."""
+    return list(filter(None, map(str.strip, read_text(path).splitlines())))
+
+
 def number(cell: str) -> float:
-    """NaN if the cell holds none. A comma that is still inside a cell is a decimal comma."""
+    """NaN if the cell holds none. A comma that is still inside a cell is a decimal comma, unless a point follows."""
+    if len(cell) > 4 and (grouped := _GROUPED.fullmatch(cell)):
+        cell = cell.replace(grouped[1] or grouped[2] or grouped[3], "")
     try:
         return float(cell.replace(",", "."))
     except ValueError:
@@ -85,7 +94,9 @@ def read_table(path: Path) -> Table:
     separator = statistics.mode(map(_separator, telling)) if telling else " "
     rows = [Row(path, line, _cells(path, text, separator)) for line, text in lines]
     first = next((index for index, row in enumerate(rows) if row.has_numbers), len(rows))
-    _refuse_thousands_marks(rows[first:])
+    _refuse_thousands_marks(rows[first:], ",")
+    if separator == ";":  # where the comma is the decimal mark, the point may mark thousands
+        _refuse_thousands_marks(rows[first:], ".")
     return Table(rows[:first], rows[first:])
 
 
@@ -104,12 +115,13 @@ def _separator(text: str) -> str:
     return separator
 
 
-def _refuse_thousands_marks(rows: list[Row]) -> None:
+def _refuse_thousands_marks(rows: list[Row], mark: str) -> None:
     """1,040 may be a pixel or one and a bit. Only another number's comma, as in 12,5, tells which."""
-    commas = [(row, cell) for row in rows for cell in row.cells if "," in cell and not math.isnan(number(cell))]
-    if commas and all(re.fullmatch(r"-?[1-9],\d{3}", cell) for _, cell in commas):
-        row, cell = commas[0]
-        raise row.fault(f"{cell} may have a decimal comma or a thousands mark; save the table without either")
+    marked = [(row, cell) for row in rows for cell in row.cells if mark in cell and not math.isnan(number(cell))]
+    unsure = [(row, cell) for row, cell in marked if re.fullmatch(r"-?[1-9][.,]\d{3}", cell)]
+    if unsure and len(unsure) == sum(not _GROUPED.fullmatch(cell) for _, cell in marked):
+        (row, cell), kind = unsure[0], "comma" if mark == "," else "point"
+        raise row.fault(f"{cell} may have a decimal {kind} or a thousands mark; save the table without either")
 
 
 def _cells(path: Path, text: str, separator: str) -> list[str]:

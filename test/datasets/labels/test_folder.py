@@ -192,6 +192,7 @@ def test_yolo_images_without_a_file_are_empty_and_fractions_follow_exif(tmp_path
         ({"a.csv": "1;2\n#N/A;4\n"}, "a.csv, line 2: '#N/A'"),
         ({"a.csv": 'x,y\n12,30\n"1,040",7\n'}, "line 3: 1,040 may have a decimal comma or a thousands mark"),
         ({"a.csv": "x,y\n1,5,2,5\n"}, "line 2: 4 values under a header of 2"),
+        ({"a.csv": "x;y\n12;30\n1.040;7\n"}, "line 3: 1.040 may have a decimal point or a thousands mark"),
         ({"a.csv": "1,2\n3\n4,5"}, "line 2"),
         ({"a.csv": "1,2\nnan,3"}, "line 2"),
         ({"a.csv": "x,y\n1,2".encode("utf-16")}, "not UTF-8"),
@@ -248,6 +249,16 @@ def test_no_set_is_empty_because_of_a_class_name(tmp_path, kind):
         assert read_labels(write(tmp_path / name, {"person_classes.txt": name.upper()}))[0].boxes.tolist() == [BOX]
     with pytest.raises(InputError, match="names fun, which the labels do not have"):
         read_labels(write(tmp_path / "fan", {"person_classes.txt": "fun"}))
+
+
+def test_a_mistyped_class_is_told(tmp_path, caplog):
+    read_labels(write(tmp_path, {"a.xml": VOC.format(OBJECT.format("person", 0) + OBJECT.format("preson", 0))}))
+    assert "not read as people: preson (1)" in caplog.text
+
+
+@pytest.mark.parametrize("text", ['x,y\n"1,208.5",9', "x;y\n1.208,5;9", "x;y\n1\xa0208,5;9"])
+def test_thousands_marks_that_can_mean_nothing_else_are_read(tmp_path, text):
+    assert read_labels(write(tmp_path, {"a.csv": text}))[0].points.tolist() == [[1208.5, 9]]
 
 
 def test_a_street_with_only_cars_is_empty(tmp_path):

@@ -45,7 +45,7 @@ def read_kml(content: bytes, zones: ZoneList) -> None:
     if root.find(".//networklink") is not None:
         raise Fault("it links to another file, which is not followed: save the places themselves as KML")
     for number, placemark in enumerate(root.iter("placemark"), 1):
-        name = " ".join(placemark.findtext("name", "").split())
+        name = shapes.plain_name(placemark.findtext("name", ""))
         with shapes.within(shapes.described("placemark", number, name)):
             if parts := list(_parts(placemark, zones)):
                 shape = shapes.joined(parts)

@@ -34,6 +34,11 @@ def within(feature: str, line: int = 0) -> Iterator[None]:
         raise Fault(f"{fault.cause}, in {feature}" if feature else fault.cause, fault.line or line) from None
 
 
+def plain_name(text: str) -> str:
+    """On one line, and without control characters, which a message or a terminal cannot carry."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", text).split())
+
+
 def described(kind: str, number: int, name: str) -> str:
     return f"{kind} {number} ({name[:60]!r})" if name else f"{kind} {number} (it has no name)"
 

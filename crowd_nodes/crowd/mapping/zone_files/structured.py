@@ -124,7 +124,7 @@ class _Paths:
 
 
 def _name(fields: dict[str, yaml.Node]) -> str:
-    name = " ".join(text_of(fields["name"]).split()) if "name" in fields else ""
+    name = shapes.plain_name(text_of(fields["name"])) if "name" in fields else ""
     return "" if name == "null" else name
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import csv
-import io
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -14,22 +14,28 @@ import numpy as np
 
 from crowd_nodes.datasets.labels.formats.parsing import parsing
 from crowd_nodes.datasets.labels.marks import NOWHERE, Box, Mark, Marked, bounds, point, turned
-from crowd_nodes.datasets.labels.table import MAX_LABEL_BYTES, read_text
+from crowd_nodes.datasets.labels.table import MAX_LABEL_BYTES, read_table, read_text
 from crowd_nodes.media.images import IMAGE_SUFFIXES
 
 _FLAT_KEY = "annotation_id"
+_HEAD_LENGTH = 4000
 
 
 def read_csv(path: Path) -> list[Marked]:
     """Nothing for any other table."""
-    text = read_text(path)
-    if _FLAT_KEY not in text.partition("\n")[0]:
+    if not re.search("annotation.?id", read_text(path)[:_HEAD_LENGTH], re.IGNORECASE):
         return []
     csv.field_size_limit(MAX_LABEL_BYTES)  # one cell holds a whole crowd
+    table = read_table(path)
+    rows = iter(table.headings + table.rows)
+    headers = ([re.sub(r"\W+", "_", cell.lower()) for cell in row.cells] for row in rows)
+    header = next((names for names in headers if _FLAT_KEY in names), [])
+    tasks = [dict(zip(header, row.cells, strict=False)) for row in rows]
+    of_regions = {key for task in tasks for key, cell in task.items() if '[{"' in cell}
     with parsing(path, "Label Studio"):
-        rows = csv.DictReader(io.StringIO(text))
-        tasks = [{key: json.loads(cell) if cell[:2] == "[{" else cell for key, cell in row.items()} for row in rows]
-        return read_tasks(path, tasks)
+        return read_tasks(
+            path, [task | {key: json.loads(task.get(key) or "[]") for key in of_regions} for task in tasks]
+        )
 
 
 def read_tasks(path: Path, tasks: list[Any]) -> list[Marked]:

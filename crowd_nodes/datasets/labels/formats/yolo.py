@@ -9,7 +9,7 @@ import yaml
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.datasets.labels.marks import Box, Mark, Marked, bounds
-from crowd_nodes.datasets.labels.table import Row, read_text
+from crowd_nodes.datasets.labels.table import Row, read_names, read_text
 
 _NAME_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels")
 _MOST = 1.5  # a box may hang over the edge of its image
@@ -25,18 +25,20 @@ class Classes:
 def read_classes(path: Path) -> Classes | None:
     """None for a file of any other kind."""
     if path.name.lower() in _NAME_LISTS:
-        return Classes(dict(enumerate(filter(None, map(str.strip, read_text(path).splitlines())))))
+        return Classes(dict(enumerate(read_names(path))))
     if path.suffix.lower() not in (".yaml", ".yml"):
         return None
     try:
-        document = yaml.load(read_text(path), yaml.BaseLoader)
+        document = yaml.load(read_text(path).expandtabs(2), yaml.BaseLoader)
         names = document.get("names") if isinstance(document, dict) else None
         if not names or isinstance(names, str):
             return None
         numbered = enumerate(names) if isinstance(names, list) else names.items()
         return Classes({int(index): str(name) for index, name in numbered}, "kpt_shape" in document)
     except (yaml.YAMLError, ValueError) as error:
-        raise InputError(f"{path}: not a YAML file with a list of class names: {error}") from error
+        raise InputError(
+            f"{path}: not a YAML file with a list of class names: {' '.join(str(error).split())}"
+        ) from error
 
 
 def read_yolo(path: Path, image: Path, rows: list[Row], classes: Classes | None) -> Marked:
