@@ -1,6 +1,7 @@
 """The contract of cv_bridge, message_filters and tf2 and of what stands in for them, run on whichever are installed."""
 
 import array
+import contextlib
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import Image
 
+from crowd_nodes.common.errors import InputError
 from crowd_nodes.media.encodings import message_to_bgr, rosbags_bridge
 from crowd_nodes.ros.base import workspace
 from crowd_nodes.ros.messages.conversions import make_header, stamp_ns
@@ -76,12 +78,38 @@ def test_constant_stamps_pair_in_order_of_arrival(pairs_of):
     assert pairs_of(both_sides([0, 0, 0])) == [(0, 0)] * 3
 
 
-def test_poses_go_out_on_tf():
-    messages = pytest.importorskip("tf2_msgs.msg")
-    pose = PoseStamped(header=make_header(5, "map"))
-    pose.pose.position.z = 30.0
+def placed(frame_id, nanoseconds, z_m):
+    pose = PoseStamped(header=make_header(nanoseconds, frame_id))
+    pose.pose.position.z = z_m
+    return pose
+
+
+def height_m(reader, child, nanoseconds):
+    with contextlib.suppress(InputError):
+        return reader.pose("map", child, nanoseconds).position_m[2]
+
+
+def test_poses_go_through_tf_and_are_interpolated():
+    pytest.importorskip("tf2_ros")
+    with probed() as (_, probe), contextlib.closing(workspace.TransformReader(probe)) as reader:
+        sender = workspace.TransformSender(probe)
+
+        def fly():
+            sender.send(placed("map", 1000 * MS, 30.0), "body")
+            sender.send(placed("map", 2000 * MS, 40.0), "body")
+
+        for mount_m in (1.0, 2.0):
+            sender.send_static(placed("body", 0, mount_m), "eye")
+            wait_for(lambda mount_m=mount_m: height_m(reader, "eye", 1500 * MS) == 35 + mount_m, meanwhile=fly)
+        with pytest.raises(InputError, match="no transform from map to eye"):
+            reader.pose("map", "eye", 3000 * MS)
+
+
+def test_without_tf2_nothing_is_sent_and_a_look_up_says_why(monkeypatch):
+    monkeypatch.setattr(workspace, "tf2_ros", None)
     with probed() as (_, probe):
-        sender, heard = workspace.TransformSender(probe), probe.collect(messages.TFMessage, "/tf")
-        wait_for(lambda: heard, meanwhile=lambda: sender.send(pose, "eye"))
-    (sent,) = heard[0].transforms
-    assert (sent.header, sent.child_frame_id, sent.transform.translation.z) == (pose.header, "eye", 30)
+        sender = workspace.TransformSender(probe)
+        sender.send(placed("map", MS, 30.0), "body")
+        sender.send_static(placed("body", 0, 1.0), "eye")
+        with pytest.raises(InputError, match="needs tf2_ros"):
+            workspace.TransformReader(probe).pose("map", "eye", MS)
