@@ -14,6 +14,8 @@ from sensor_msgs.msg import CompressedImage, Image
 # Humble does not tell a callback where a message came from.
 _HAS_MESSAGE_INFO = hasattr(Subscription, "CallbackType")
 _CONFLICT_HOLD_S = 2.0
+# A change of sender is a respawn if it follows a pause, and no other change.
+_RESPAWN_S, _RESPAWNS_APART_S = 1.0, 10.0
 
 
 class _Link(NamedTuple):
@@ -48,7 +50,7 @@ class Input:
         self.received_s = time.monotonic()
         self.publishers = 0
         self._last_info: Mapping[str, Any] | None = None
-        self._conflict_s = -math.inf
+        self._conflict_s = self._switch_s = -math.inf
         self._link = self._offered() or _Link(*self._choices[0])
         self._subscription = self._subscribe()
 
@@ -104,11 +106,13 @@ class Input:
         return self._node.create_subscription(kind, topic, receive, qos(self._depth, reliable, latched))
 
     def _receive(self, message: Any, info: Mapping[str, Any]) -> None:
-        self.received_s = time.monotonic()
+        previous_s, self.received_s = self.received_s, time.monotonic()
         # The count of publishers does not tell: DDS lists one that was killed for 20 s, beside its successor.
         if self._last_info is not None and not _is_same_sender(self._last_info, info):
-            self.publishers = self._node.count_publishers(self.topic)
-            if self.publishers > 1:
+            pause_s, steady_s = self.received_s - previous_s, self.received_s - self._switch_s
+            is_respawn = pause_s > _RESPAWN_S and steady_s > _RESPAWNS_APART_S
+            self.publishers, self._switch_s = self._node.count_publishers(self.topic), self.received_s
+            if self.publishers > 1 and not is_respawn:
                 self._conflict_s = self.received_s
         # With no info, two publishers are taken for two senders, which is worth a false alarm for images alone.
         self._last_info = info if info or self._link.kind in (Image, CompressedImage) else None

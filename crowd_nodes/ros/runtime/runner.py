@@ -20,6 +20,7 @@ from rclpy.validate_namespace import validate_namespace
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import Rule
+from crowd_nodes.common.urls import without_secrets
 from crowd_nodes.ros.base import parameters
 from crowd_nodes.ros.base.node import ProcessingNode
 from crowd_nodes.ros.runtime import dds
@@ -194,4 +195,4 @@ def run_node(node_class: NodeClass) -> None:
     except KeyboardInterrupt:
         pass
     except (InputError, OSError) as error:
-        sys.exit(f"{node_class.NAME}: " + " ".join(str(error).splitlines()))
+        sys.exit(f"{node_class.NAME}: " + " ".join(without_secrets(str(error)).splitlines()))

@@ -146,8 +146,9 @@ def test_the_count_has_an_interval_and_becomes_unknown_in_silence(dot_model):
 def test_two_cameras_on_one_topic_are_a_fault(camera):
     first, second = camera.publisher, camera.probe.sender(Image, "camera/image_raw")
     wait_for(lambda: camera.node.count_publishers(first.topic_name) == 2)
-    camera.ask(dot_scene())
-    for camera.publisher in (second, first, first, second):
+    for camera.publisher in (first, second):
+        camera.ask(dot_scene())
+    for camera.publisher in (first, first, second):
         result = camera.ask(dot_scene())
         assert (result.count, "2 publishers" in result.fault) == (-1, True)
     camera.probe.destroy_publisher(first)
