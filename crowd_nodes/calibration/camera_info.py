@@ -55,6 +55,20 @@ def resized_camera(camera: Camera, width: int, height: int) -> Camera:
     return _with_pixels(camera, _scaling(width / camera.width, height / camera.height), width, height)
 
 
+def zoomed_camera(camera: Camera, zoom: float) -> Camera:
+    """The middle of the view, so many times larger on the same pixels."""
+    x, y = (1 - zoom) * (np.array([camera.width, camera.height]) - 1) / 2
+    return _with_pixels(camera, np.array([[zoom, 0, x], [0, zoom, y], [0, 0, 1]]), camera.width, camera.height)
+
+
+def rectified_camera(camera: Camera) -> Camera:
+    """The calibration of the rectified image: P for K, and no distortion."""
+    matrix = camera.projection[:, :3] if camera.projection[0, 0] > 0 else camera.matrix
+    return dataclasses.replace(
+        camera, matrix=matrix.copy(), distortion=np.zeros(5), rectification=np.eye(3), distortion_model="plumb_bob"
+    )
+
+
 def _scaling(x: float, y: float) -> Array:
     # Whole coordinates are pixel centres, so the image's corner is at -0.5.
     return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1.0]])

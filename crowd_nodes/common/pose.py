@@ -54,6 +54,28 @@ class Pose:
             self.rotation * Rotation.from_rotvec(share * turn),
         )
 
+    def then(self, inner: Pose) -> Pose:
+        """The pose in the map of a frame whose pose in this frame is `inner`."""
+        return Pose(self.position_m + self.rotation.apply(inner.position_m), self.rotation * inner.rotation)
+
+
+@dataclass(frozen=True, eq=False)
+class Gimbal(Pose):
+    """A gimbal's attitude (x forward, z up) against the horizon. Its yaw counts from east, or else from the nose."""
+
+    follows_nose: bool = False
+
+    def towards(self, other: Pose, share: float) -> Pose:
+        if isinstance(other, Gimbal) and other.follows_nose != self.follows_nose:
+            return other if share > 0.5 else self
+        return Gimbal(self.position_m, super().towards(other, share).rotation, self.follows_nose)
+
+
+def is_from_north(mavlink_flags: int) -> bool:
+    """Whether the yaw in a GIMBAL_DEVICE_ATTITUDE_STATUS counts from north, and not from the nose."""
+    yaw_lock, in_vehicle_frame, in_earth_frame = 16, 32, 64
+    return bool(mavlink_flags & (in_earth_frame | yaw_lock) and not mavlink_flags & in_vehicle_frame)
+
 
 class PoseHistory:
     """Recent poses, to be asked for the one at an image's stamp. Not thread-safe."""

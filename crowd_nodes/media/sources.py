@@ -31,9 +31,9 @@ class ImageSource(Source):
         self.fps = fps
         self.is_sequence = not math.isnan(fps)
         self.length = len(self.paths)
+        self.period_ns = 1e9 / fps if self.is_sequence else 1e9
 
     def frames(self) -> Iterator[Frame]:
-        period_ns = 1e9 / self.fps if self.is_sequence else 1e9
         depth = BitDepth() if self.is_sequence else None
         refusals: list[InputError] = []
         for index, path in enumerate(self.paths):
@@ -46,7 +46,7 @@ class ImageSource(Source):
                 self.problem = f"{len(refusals)} of {len(self.paths)} images were skipped, such as {refusals[0]}"
                 _log.warning("%s; it is skipped", error)
                 continue
-            yield Frame(image, round(index * period_ns), index, path.name, is_still=not self.is_sequence)
+            yield Frame(image, round(index * self.period_ns), index, path.name, is_still=not self.is_sequence)
 
 
 def open_source(source: str | Path, fps: float = math.nan) -> Source:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from rclpy.serialization import serialize_message
 from scipy.spatial.transform import Rotation
-from sensor_msgs.msg import NavSatFix
+from sensor_msgs.msg import NavSatFix, NavSatStatus
 
 from crowd_nodes.cli.main import main
 from crowd_nodes.common.pose import Pose
@@ -24,7 +24,10 @@ def count_bag(folder, pose_topic, pose_at, *options):
             image = flights.render([(5, 2)], flights.pose((4 * step + 2, 0, 25)))
             write(pose_topic, conversions.to_pose_stamped(pose_at((4 * step, 0, 25)), on_time))
             if not step:
-                write("/camera/fix", NavSatFix(header=on_time, latitude=48.2, longitude=16.37))
+                write(
+                    "/camera/fix",
+                    NavSatFix(header=on_time, status=NavSatStatus(status=0), latitude=48.2, longitude=16.37),
+                )
             write("/camera/camera_info", conversions.to_camera_info(flights.SMALL_CAMERA, later))
             write("/camera/image_raw", conversions.to_image(image, later))
     model = flights.write_head_model(folder / "dots.onnx")

@@ -12,18 +12,19 @@ from crowd_nodes.calibration.camera import Camera
 from crowd_nodes.calibration.camera_info import resized_camera
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.geo import GeoOrigin
-from crowd_nodes.common.pose import Pose, body_from_optical
+from crowd_nodes.common.pose import Gimbal, Pose, body_from_optical
 from crowd_nodes.common.settings import setting
-from crowd_nodes.media.flight.recording import ViewSettings
+from crowd_nodes.media.flight.settings import ViewSettings
 
 CAMERA_POSE_TOPIC = "camera/pose"
 CAMERA_FIX_TOPIC = "camera/fix"
-_NO_FIX = -1  # of NavSatStatus
 
 
 @dataclass(frozen=True)
 class MountSettings(ViewSettings):
-    pose_topic: str = setting("", f"A PoseStamped or Odometry topic. By default, {CAMERA_POSE_TOPIC}.")
+    pose_topic: str = setting("", f"A PoseStamped or Odometry topic, or /tf. By default, {CAMERA_POSE_TOPIC}.")
+    fix_topic: str = setting(CAMERA_FIX_TOPIC, "A NavSatFix topic of the same vehicle, to tie the map to the earth.")
+    gimbal_topic: str = setting("", "A QuaternionStamped or Imu topic with the gimbal's attitude in east, north, up.")
     mount: str = setting(
         "auto",
         "Whose pose that is: the camera's optical frame's, or that of a body to which the camera is fixed, or on "
@@ -41,13 +42,24 @@ class Mount:
 
     def __init__(self, settings: MountSettings, topic: str) -> None:
         self._settings = settings
-        self._kind = "camera" if settings.mount == "auto" and topic.endswith(CAMERA_POSE_TOPIC) else settings.mount
+        self._kind = settings.mount
+        is_cameras = f"/{topic}".endswith(f"/{CAMERA_POSE_TOPIC}")
+        # drone_camera has applied the mount already, and the two nodes may be given the same settings.
+        if is_cameras and (self._kind == "auto" or not settings.pose_topic):
+            self._kind = "camera"
+        elif self._kind == "auto" and settings.gimbal_topic:
+            self._kind = "gimbal"
+        elif self._kind == "auto" and f"/{topic}".endswith("/tf"):
+            self._kind = "camera"
         if self._kind == "auto":
             raise InputError(f"{topic}: say whose pose this is: set mount to fixed or gimbal (with pitch), or camera")
-        if self._kind != "camera" and math.isnan(settings.pitch):
+        if settings.gimbal_topic and self._kind != "gimbal" and not is_cameras:
+            raise InputError(f"{settings.gimbal_topic}: a gimbal's topic goes with the mount gimbal, not {self._kind}")
+        if self._kind != "camera" and math.isnan(settings.pitch) and not settings.gimbal_topic:
             raise InputError(f"{topic}: a {self._kind} mount needs the camera's pitch (-90 looks straight down)")
 
-    def camera_pose(self, pose: Pose) -> Pose:
+    def camera_pose(self, pose: Pose, gimbal: Pose | None = None) -> Pose:
+        """`gimbal` is the attitude on `gimbal_topic` at the same stamp."""
         given = self._settings
         position_m = pose.position_m - (0, 0, given.ground_z_m)
         if self._kind == "camera":
@@ -55,12 +67,19 @@ class Mount:
         position_m += pose.rotation.apply((given.mount_forward_m, 0, given.mount_up_m))
         nose = pose.rotation.apply((1, 0, 0))
         base = pose.rotation if self._kind == "fixed" else Rotation.from_euler("z", math.atan2(nose[1], nose[0]))
-        return Pose(position_m, base * body_from_optical(given.mount_yaw, given.pitch))
+        if not given.gimbal_topic:
+            return Pose(position_m, base * body_from_optical(given.mount_yaw, given.pitch))
+        if gimbal is None:
+            raise InputError(f"no attitude on {given.gimbal_topic} at the image's stamp")
+        turn = base * gimbal.rotation if isinstance(gimbal, Gimbal) and gimbal.follows_nose else gimbal.rotation
+        return Pose(position_m, turn * body_from_optical(0, 0))
 
 
 def origin_from_fix(fix: Any, pose: Pose | None) -> GeoOrigin | None:
     """The map's origin, from a NavSatFix message and the same vehicle's pose at its stamp."""
-    if pose is None or fix.status.status == _NO_FIX or not (abs(fix.latitude) <= 90 and abs(fix.longitude) <= 180):
+    # A status of -1 is no fix, and -2, the default, is unknown. Some drivers leave it at 0 and send zeros.
+    is_fix = fix.status.status >= 0 and (fix.latitude or fix.longitude)
+    if pose is None or not (is_fix and abs(fix.latitude) <= 90 and abs(fix.longitude) <= 180):
         return None
     return GeoOrigin(*GeoOrigin(fix.latitude, fix.longitude).to_degrees(-pose.position_m[:2])[0].tolist())
 

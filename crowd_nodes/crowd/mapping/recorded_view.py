@@ -1,27 +1,23 @@
-"""Where each frame of a recording was taken from, and through which lens."""
+"""Where each frame of a recording was taken from, through which lens, and when."""
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from dataclasses import dataclass
 from datetime import datetime
 
 from crowd_nodes.calibration.camera import Camera
+from crowd_nodes.calibration.camera_info import rectified_camera
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
-from crowd_nodes.common.geo import GeoOrigin
 from crowd_nodes.common.pose import Pose
-from crowd_nodes.crowd.mapping.placement import (
-    CAMERA_FIX_TOPIC,
-    CAMERA_POSE_TOPIC,
-    Mount,
-    MountSettings,
-    fitted_camera,
-    origin_from_fix,
-)
+from crowd_nodes.crowd.mapping.bag_view import BagLens, BagPath
+from crowd_nodes.crowd.mapping.placement import Mount, MountSettings, fitted_camera
 from crowd_nodes.media.bags import BagSource
-from crowd_nodes.media.bags.poses import BagPoses
-from crowd_nodes.media.flight.recording import FlightSettings, open_flight
+from crowd_nodes.media.bags.topics import is_rectified
+from crowd_nodes.media.flight.opening import open_flight
+from crowd_nodes.media.flight.settings import FlightSettings
 from crowd_nodes.media.source import Source
 
 _NO_LENS = "the lens is unknown: give hfov or a calibration"
@@ -34,36 +30,58 @@ class RecordingSettings(FlightSettings, MountSettings):
 
 
 class RecordedView:
-    """What the user asked for and cannot have is an error; what was only found and is of no use is a note."""
+    """What the user asked for and cannot have is an error; what was only found and is of no use is a note.
 
-    def __init__(self, settings: RecordingSettings, address: str, source: Source, calibration: Camera | None) -> None:
-        self._flight = open_flight(settings, address)
-        self._calibration = calibration
-        self._bag_poses: tuple[BagPoses, Mount] | None = None
+    `elapsed_ns` counts from the source's first frame. Ask in the order of the frames. Without `must_map`, a missing
+    pose or lens is no fault, as another node may have it.
+    """
+
+    def __init__(
+        self,
+        settings: RecordingSettings,
+        address: str,
+        source: Source,
+        calibration: Camera | None,
+        must_map: bool = True,
+    ) -> None:
+        self._settings, self._calibration = settings, calibration
+        self._flight = open_flight(settings, source)
+        self._mount = (
+            Mount(dataclasses.replace(settings, gimbal_topic=""), settings.telemetry) if self._flight.is_body else None
+        )
+        self._bag_path: BagPath | None = None
+        self._bag_lens: BagLens | None = None
+        self._is_rectified = isinstance(source, BagSource) and is_rectified(source.topic)
+        self._counts_from_zero = not (source.is_bag or source.is_live)
         self.origin, self.notes = self._flight.origin, list(self._flight.notes)
-        asked = bool(settings.telemetry or settings.pose_topic) or not math.isnan(settings.altitude)
+        asked = bool(settings.telemetry or settings.pose_topic or settings.gimbal_topic)
         try:
             if isinstance(source, BagSource):
-                self._use_bag(settings, source)
-            if not (self._flight.has_pose or self._bag_poses):
-                raise InputError(_NO_POSE)
-            if not (self._calibration or self._flight.has_lens):
-                raise InputError(f"no ground positions: {_NO_LENS}")
-            self.can_map = True
+                self._use_bag(source)
+            has_pose = self._flight.has_pose or self._bag_path
+            has_lens = self._calibration or self._flight.has_lens or self._bag_lens
+            self.can_map = bool(has_pose and has_lens)
+            if must_map and not self.can_map:
+                raise InputError(f"no ground positions: {_NO_LENS}" if has_pose else _NO_POSE)
         except InputError as error:
-            if asked:
+            if must_map and (asked or not math.isnan(settings.altitude)):
                 raise InputError(f"{source.name}: {error}") from None
             self.can_map, self.origin = False, None
             self.notes.append(str(error))
 
-    def _use_bag(self, settings: RecordingSettings, source: BagSource) -> None:
-        if not self._flight.has_pose and (poses := source.poses(settings.pose_topic)):
-            self._bag_poses = poses, Mount(settings, poses.topic)
-            self.origin = settings.origin or _recorded_origin(source, poses.topic)
+    def _use_bag(self, source: BagSource) -> None:
+        lens_fault = None
+        if not (self._calibration or self._flight.has_lens):
+            try:
+                self._bag_lens = BagLens.find(source)
+            except InputError as error:
+                lens_fault = error
+        if not self._flight.has_pose and (path := BagPath.find(self._settings, source)):
+            self._bag_path, self.origin = path, path.origin
             if self.origin is None:
-                self.notes.append("latitude and longitude stay empty: give those of the origin of the bag's poses")
-        if (self._flight.has_pose or self._bag_poses) and not (self._calibration or self._flight.has_lens):
-            self._calibration = source.camera()
+                self.notes.append("latitude and longitude stay empty: give fix_topic, or those of the poses' origin")
+        if lens_fault and (self._flight.has_pose or self._bag_path):
+            raise lens_fault
 
     def at(self, frame: Frame, elapsed_ns: int) -> tuple[Camera, Pose]:
         """An InputError says why this frame has none."""
@@ -74,28 +92,31 @@ class RecordedView:
         return camera, pose
 
     def pose_at(self, frame: Frame, elapsed_ns: int) -> Pose | None:
-        """The optical frame's pose in the map. `elapsed_ns` counts from the source's first frame."""
-        if self._bag_poses:
-            poses, mount = self._bag_poses
-            logged = poses.at(frame.stamp_ns)
-            return logged and mount.camera_pose(logged)
-        return self._flight.pose_at(elapsed_ns)
+        """The optical frame's pose in the map."""
+        if self._bag_path:
+            return self._bag_path.at(frame.stamp_ns)
+        pose = self._flight.pose_at(self._time_ns(frame, elapsed_ns))
+        if pose and self._mount:
+            return self._mount.camera_pose(pose)
+        if pose and math.isnan(self._settings.altitude):
+            return Pose(pose.position_m - (0, 0, self._settings.ground_z_m), pose.rotation)
+        return pose
 
     def camera_at(self, frame: Frame, elapsed_ns: int) -> Camera | None:
         """The lens, if one is known. A calibration that does not fit the frame is an InputError."""
-        if self._calibration:
-            return fitted_camera(self._calibration, frame.width, frame.height)
-        return self._flight.camera_at(elapsed_ns, frame.width, frame.height)
+        calibration = self._bag_lens.at(frame.stamp_ns) if self._bag_lens else self._calibration
+        if calibration:
+            calibration = rectified_camera(calibration) if self._is_rectified else calibration
+            calibration = fitted_camera(calibration, frame.width, frame.height)
+        return self._flight.camera_at(self._time_ns(frame, elapsed_ns), frame.width, frame.height, calibration)
 
     def clock_at(self, frame: Frame, elapsed_ns: int) -> datetime | None:
-        """The time of day, from the frame itself or from the drone's records."""
-        return frame.clock
+        """The time of day, from the drone's records or the frame's stamp. It has no zone where none is known."""
+        clock, zone = self._flight.clock_at(self._time_ns(frame, elapsed_ns)) or frame.clock, self._settings.zone
+        if clock is None or zone is None:
+            return clock
+        return clock.astimezone(zone) if clock.tzinfo else clock.replace(tzinfo=zone)
 
-
-def _recorded_origin(source: BagSource, pose_topic: str) -> GeoOrigin | None:
-    """From the fixes that drone_camera publishes beside its poses."""
-    fix_topic = pose_topic.removesuffix(CAMERA_POSE_TOPIC) + CAMERA_FIX_TOPIC
-    first = next(source.bag.messages(fix_topic), None) if fix_topic in source.bag.topics else None
-    if first is None:
-        return None
-    return origin_from_fix(first.message, BagPoses(source.bag, pose_topic).at(first.stamp_ns))
+    def _time_ns(self, frame: Frame, elapsed_ns: int) -> int:
+        """A file's records count from its start, even if its first frames cannot be read."""
+        return frame.stamp_ns if self._counts_from_zero else elapsed_ns

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.pose import Pose, PoseHistory
-from crowd_nodes.media.bags.contents import message_pose
+from crowd_nodes.media.bags.contents import GIMBAL_TYPES, message_gimbal, message_pose, transform_pose
 
 if TYPE_CHECKING:
     from crowd_nodes.media.bags.reader import Bag
 
 
 class BagPoses:
-    """Reads the topic only as far as it is asked, so memory does not grow with the bag."""
+    """Reads the topic only as far as it is asked, so memory does not grow with the bag.
 
-    def __init__(self, bag: Bag, topic: str) -> None:
+    The topic holds poses or a gimbal's attitude. For one link of TF, `transforms` gives its stamps and transforms.
+    """
+
+    def __init__(self, bag: Bag, topic: str, transforms: Callable[[], Iterator[tuple[int, Any]]] | None = None) -> None:
         self.topic = topic
-        # drone_camera publishes the optical frame's pose; every other topic is taken for a body's.
-        self.is_optical = topic.endswith("camera/pose")
+        self._transforms = transforms
         self._bag = bag
         self._unread = self._read()
         self._history = PoseHistory()
@@ -46,8 +48,14 @@ class BagPoses:
         self._unread = self._read()
 
     def _read(self) -> Iterator[tuple[int, Pose]]:
-        for record in self._bag.messages(self.topic):
+        convert: Callable[[Any], Pose]
+        if self._transforms:
+            messages, convert = self._transforms(), transform_pose
+        else:
+            messages = ((record.stamp_ns, record.message) for record in self._bag.messages(self.topic))
+            convert = message_gimbal if self.topic in self._bag.topics_of(*GIMBAL_TYPES) else message_pose
+        for stamp_ns, message in messages:
             try:
-                yield record.stamp_ns, message_pose(record.message)
+                yield stamp_ns, convert(message)
             except InputError:
                 self._bag.note(f"poses on {self.topic} that are NaN or no rotation were skipped")

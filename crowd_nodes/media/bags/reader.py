@@ -13,6 +13,7 @@ from rosbags.serde import SerdeError
 from rosbags.typesys import TypesysError
 
 from crowd_nodes.common.errors import InputError
+from crowd_nodes.media.bags.contents import message_stamp_ns
 from crowd_nodes.media.bags.parts import Part, storage_files
 from crowd_nodes.media.bags.salvage import unpacked, zstd
 from crowd_nodes.media.bags.types import types_for
@@ -38,8 +39,7 @@ class Record:
 
     @property
     def stamp_ns(self) -> int:
-        stamp = self.message.header.stamp if hasattr(self.message, "header") else self.message.timestamp
-        return int(stamp.sec) * 10**9 + int(stamp.nanosec)
+        return message_stamp_ns(self.message)
 
 
 class Bag:

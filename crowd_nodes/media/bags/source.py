@@ -1,4 +1,4 @@
-"""One image topic of a bag as frames, with the calibration and poses that were recorded beside it."""
+"""One image topic of a bag as frames."""
 
 from __future__ import annotations
 
@@ -8,12 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crowd_nodes.calibration.camera import Camera
-from crowd_nodes.calibration.camera_info import camera_from_info
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.media.bags.address import split_address
-from crowd_nodes.media.bags.topics import POSE_TYPES, VIDEO_TYPES, info_topic, picture_topic
+from crowd_nodes.media.bags.topics import POSE_TYPES, VIDEO_TYPES, picture_topic
 from crowd_nodes.media.bit_depth import BitDepth
 from crowd_nodes.media.encodings import message_to_bgr
 from crowd_nodes.media.packets import PacketDecoder, video_decoder
@@ -46,6 +44,8 @@ class BagSource(Source):
         times_ns = [(record.stamp_ns, record.time_ns) for record in records]
         self._stamps_stand_still = len(times_ns) > 1 and len({stamp_ns for stamp_ns, _ in times_ns}) == 1
         clock_ns = [time_ns if self._stamps_stand_still else stamp_ns for stamp_ns, time_ns in times_ns]
+        self.first_stamp_ns = clock_ns[0] if clock_ns else 0
+        self.frame_id = str(getattr(records[0].message, "header", records[0].message).frame_id) if records else ""
         if intervals_ns := [after - before for before, after in itertools.pairwise(clock_ns) if after > before]:
             self.fps = min(1e9 / statistics.median(intervals_ns), 1000.0)
         if self._stamps_stand_still:
@@ -95,20 +95,11 @@ class BagSource(Source):
         """Every frame's stamp, by its index, without decoding any."""
         return [self._stamp_ns(record) for record in self.bag.messages(self.topic)]
 
-    def camera(self) -> Camera | None:
-        """The calibration on the camera_info topic beside the images. An uncalibrated one is refused."""
-        topic = info_topic(self.bag, self.topic)
-        info = self.bag.first(topic) if topic else None
-        return None if info is None else camera_from_info(info, f"{self.bag.path}#{topic}")
-
-    def poses(self, topic: str = "") -> BagPoses | None:
-        """Those of the named topic, of drone_camera, or of the only pose or odometry topic. None without any."""
+    def poses(self, topic: str) -> BagPoses:
+        """Those of a pose or odometry topic."""
         from crowd_nodes.media.bags.poses import BagPoses
 
-        candidates = self.bag.topics_of(*POSE_TYPES)
-        if not topic:
-            candidates = [name for name in candidates if name.endswith("camera/pose")] or candidates
-        return BagPoses(self.bag, self.bag.choose(candidates, "pose", topic)) if candidates or topic else None
+        return BagPoses(self.bag, self.bag.choose(self.bag.topics_of(*POSE_TYPES), "pose", topic))
 
     def _stamp_ns(self, record: Record) -> int:
         return record.time_ns if self._stamps_stand_still else record.stamp_ns

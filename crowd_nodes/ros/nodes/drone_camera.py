@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 import time
 from collections.abc import Iterator
@@ -17,12 +18,8 @@ from crowd_nodes.calibration.files import read_camera
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.settings import setting
-from crowd_nodes.crowd.mapping.placement import fitted_camera
 from crowd_nodes.crowd.mapping.recorded_view import RecordedView, RecordingSettings
-from crowd_nodes.media.bags import BagSource
-from crowd_nodes.media.bags.poses import BagPoses
 from crowd_nodes.media.bags.topics import beside
-from crowd_nodes.media.flight.recording import FlightSettings, open_flight
 from crowd_nodes.media.sources import open_source
 from crowd_nodes.msg import FrameDetails
 from crowd_nodes.ros.base import workspace
@@ -34,7 +31,7 @@ from crowd_nodes.ros.runtime.runner import run_node
 
 
 @dataclass(frozen=True)
-class DroneCameraSettings(FlightSettings, PlaybackSettings):
+class DroneCameraSettings(RecordingSettings, PlaybackSettings):
     source: str = setting("", "An image, folder, video, bag, V4L2 device, stream URL or SDP file.")
     fps: float = setting(math.nan, "The frame rate that makes a folder of images a sequence.", 0.01, 1000)
     calibration: str = setting("", "The camera's calibration file.")
@@ -55,10 +52,11 @@ class DroneCamera(ProcessingNode[DroneCameraSettings]):
             self.report("source", "none: another node is expected to publish the images")
             return
         source = open_source(settings.source, settings.fps)
-        flight = open_flight(settings, settings.source)
         calibration = read_camera(Path(settings.calibration).expanduser()) if settings.calibration else None
-        self._source, self._flight, self._calibration = source, flight, calibration
-        for note in flight.notes:
+        # These two are the mapper's, which may be given the same values.
+        own = dataclasses.replace(settings, pose_topic="", ground_z_m=0.0)
+        self._source, self._view = source, RecordedView(own, settings.source, source, calibration, must_map=False)
+        for note in self._view.notes:
             self.get_logger().warning(note)
         self.playback = Playback(self, settings, [source], self._frames, _stamp_of, self._publish, "camera/ack")
 
@@ -83,27 +81,7 @@ class DroneCamera(ProcessingNode[DroneCameraSettings]):
     def _frames(self) -> Iterator[Frame]:
         """One pass."""
         self._start_ns: int | None = None
-        self._bag_poses: BagPoses | None = None
-        self._origin = self._flight.origin
-        if isinstance(self._source, BagSource):
-            try:
-                self._read_bag(self._source)
-            except InputError as error:
-                self.report_warning(str(error))
         yield from self._source
-
-    def _read_bag(self, bag: BagSource) -> None:
-        """What the settings leave open, a bag may hold."""
-        if not (self._calibration or self._flight.has_lens):
-            self._calibration = bag.camera()
-        if not self._flight.has_pose and (poses := bag.poses()):
-            if not poses.is_optical:
-                raise InputError(
-                    f"{poses.topic} is not the camera's own pose: replay the bag with `ros2 bag play`, "
-                    "and give crowd_mapper its pose_topic and mount"
-                )
-            self._bag_poses = poses
-            self._origin = self.settings.origin or RecordedView(RecordingSettings(), bag.name, bag, None).origin
 
     def _publish(self, frame: Frame, stamp_ns: int) -> None:
         self._start_ns = frame.stamp_ns if self._start_ns is None else self._start_ns
@@ -123,24 +101,22 @@ class DroneCamera(ProcessingNode[DroneCameraSettings]):
             self._jpeg.publish(conversions.to_compressed(frame.image, header, self.settings.jpeg_quality))
 
     def _publish_pose(self, frame: Frame, elapsed_ns: int, header: Header) -> None:
-        pose = self._bag_poses.at(frame.stamp_ns) if self._bag_poses else self._flight.pose_at(elapsed_ns)
+        pose = self._view.pose_at(frame, elapsed_ns)
         if pose is None:
             return
         message = conversions.to_pose_stamped(pose, Header(stamp=header.stamp, frame_id="map"))
         self._pose.publish(message)
         self._transforms.send(message, header.frame_id)
-        if self._origin:
-            latitude, longitude = self._origin.to_degrees(pose.position_m[:2])[0].tolist()
+        if origin := self._view.origin:
+            latitude, longitude = origin.to_degrees(pose.position_m[:2])[0].tolist()
             status = NavSatStatus(status=NavSatStatus.STATUS_FIX)
             fix = NavSatFix(header=header, status=status, latitude=latitude, longitude=longitude, altitude=math.nan)
             self._fix.publish(fix)
 
     def _camera(self, frame: Frame, elapsed_ns: int) -> Camera | None:
-        if self._calibration is None:
-            return self._flight.camera_at(elapsed_ns, frame.width, frame.height)
         camera, misfit = None, ""
         try:
-            camera = fitted_camera(self._calibration, frame.width, frame.height)
+            camera = self._view.camera_at(frame, elapsed_ns)
         except InputError as error:
             misfit = str(error)
         self.report_fault(misfit)

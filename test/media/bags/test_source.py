@@ -39,7 +39,7 @@ def test_every_format_is_an_input(tmp_path, bag_format):
     for address in (bag, data_file(bag), f"{bag}#cam/image_raw"):
         source = open_source(address)
         assert count_of_first_pictures(source) == source.length == COUNT
-        assert (source.problem, source.fps, source.camera().matrix[0, 0]) == ("", 10, 70)
+        assert (source.problem, source.fps) == ("", 10)
 
 
 @pytest.mark.parametrize("bag_format", FORMATS)
@@ -189,7 +189,7 @@ def test_poses_are_interpolated_and_follow_a_reset_of_the_clock(tmp_path):
         for second, x_m in ((1, 0.0), (2, 1.0), (3, 2.0), (1, 50.0), (2, 51.0)):
             yield "/odom", messages.odometry(second * 10**9, x_m)
 
-    poses = BagSource(write_bag(tmp_path, "ros1", records)).poses()
+    poses = BagSource(write_bag(tmp_path, "ros1", records)).poses("/odom")
     assert poses.at(10**8) is None
     assert [poses.at(int(second * 1e9)).position_m[0] for second in (1.5, 2.5, 1.25)] == [0.5, 1.5, 50.25]
 
