@@ -100,7 +100,7 @@ def test_stills_in_natural_order_and_a_blind_one_is_not_zero(tmp_path, count):
     counts = [(row["name"], row["count"], row["fault"]) for row in read_rows(tmp_path / "out/counts.csv")]
     assert counts == [
         ("'=img2.png", "1", ""),
-        ("img9.png", "", "the picture is black or too dark"),
+        ("img9.png", "", "the picture is black"),
         ("img10.png", "0", ""),
     ]
     assert [read_rows(tmp_path / "out/counts.csv")[1][name] for name in ("low", "high", "seen")] == ["", "", "0.0"]

@@ -10,7 +10,11 @@ import numpy as np
 
 from crowd_nodes.common.frame import Array
 
-MIN_SEEN = 0.6  # a picture of which less is seen has a fault
+_MAX_BLIND = 0.42  # the share of a picture from which it has a fault
+# Half of a sound picture may be sky, or black roofs and trees at night. Such cells count for less towards a fault.
+_NATURAL_WEIGHT = 0.6
+_LOWEST_HORIZON = 0.6  # of the height
+_MIN_SEEN = 0.2
 
 
 class Blindness(enum.IntEnum):
@@ -32,7 +36,7 @@ class Blindness(enum.IntEnum):
 
 _WORDS = {
     Blindness.NONE: "",
-    Blindness.DARK: "black or too dark",
+    Blindness.DARK: "black",
     Blindness.GLARE: "blown out",
     Blindness.VEILED: "fogged or covered",
     Blindness.BLURRED: "out of focus or smeared",
@@ -68,8 +72,14 @@ class Visibility:
     @property
     def fault(self) -> str:
         """Why the picture as a whole cannot be trusted, or "" if most of it is seen."""
-        seen = self.seen
-        if seen >= MIN_SEEN:
+        return self.fault_past(_MAX_BLIND)
+
+    def fault_past(self, blind_share: float) -> str:
+        """The same for another limit, as for a camera on the ground that faces bare walls."""
+        seen, from_top = self.seen, np.logical_and.accumulate(self.cells != Blindness.NONE)
+        sky = from_top & (from_top.mean(axis=0) <= _LOWEST_HORIZON)
+        natural = np.mean(sky | (self.cells == Blindness.DARK))
+        if 1 - seen - (1 - _NATURAL_WEIGHT) * natural <= blind_share and seen > _MIN_SEEN:
             return ""
         return f"the picture is {'partly ' if seen > 0.25 else ''}{commonest(self.cells).words}"
 
@@ -82,6 +92,6 @@ class Visibility:
     def widened(self, high: float) -> float:
         """The upper end of a count of the whole picture, if the unseen part is as crowded as the rest.
 
-        It is infinite for a picture with a fault, in which too little is seen to tell.
+        It is infinite for a picture that has a fault or is mostly blind, as too little is seen to tell.
         """
-        return math.inf if self.fault else high / self.seen
+        return math.inf if self.fault or self.seen < 0.5 else high / self.seen

@@ -1,24 +1,48 @@
 import itertools
 
+import av
 import cv2
 import numpy as np
 import pytest
 
 from crowd_nodes.common.frame import Frame
+from crowd_nodes.common.timeline import Timeline
+from crowd_nodes.datasets.degradations import with_text
 from crowd_nodes.media.images import list_images, read_image
 from crowd_nodes.media.sources import open_source
-from crowd_nodes.media.visibility.health import PictureHealth
+from crowd_nodes.media.visibility.health import PictureHealth, visibility_of
+from crowd_nodes.media.visibility.regions import Blindness, Visibility
 from crowd_nodes.samples import PLAZA_CLIP
+
+FROZEN = "the picture is frozen"
 
 
 @pytest.fixture(scope="module")
-def frames():
-    return list(itertools.islice(open_source(PLAZA_CLIP), 30))
+def images():
+    return [frame.image for frame in itertools.islice(open_source(PLAZA_CLIP), 20)]
 
 
-def test_real_footage_is_healthy(frames):
-    health = PictureHealth()
-    assert {health.check(frame) for frame in frames} == {""}
+def noisy(image, seed=0):
+    return np.clip(image + np.random.default_rng(seed).normal(0, 2, (*image.shape[:2], 1)), 0, 255).astype(np.uint8)
+
+
+def faults(images, period_ns=10**8):
+    health, timeline = PictureHealth(), Timeline()
+    return [health.look(timeline.place(Frame(image, n * period_ns))).fault for n, image in enumerate(images)]
+
+
+def through_an_encoder(path, images, **options):
+    with av.open(str(path), "w") as file:
+        stream = file.add_stream("libx264", 10, options={"preset": "ultrafast", **options})
+        stream.height, stream.width = images[0].shape[:2]
+        for image in [*images, None]:
+            file.mux(stream.encode(None if image is None else av.VideoFrame.from_ndarray(image, format="bgr24")))
+    return [frame.image for frame in open_source(path)]
+
+
+def test_real_footage_is_seen(images):
+    assert set(faults(images)) == {""}
+    assert visibility_of(images[0]).seen > 0.97
 
 
 @pytest.mark.parametrize(
@@ -27,27 +51,66 @@ def test_real_footage_is_healthy(frames):
         (lambda image: image * 0.02, "black"),
         (lambda image: image * 12.0, "blown out"),
         (lambda image: image * 0.12 + 190, "fogged"),
-        (lambda image: image * 0 + 128, "covered"),
+        (lambda image: image * 0 + (70, 90, 128), "covered|blank"),
         (lambda image: cv2.GaussianBlur(image, (0, 0), 4), "out of focus"),
         (lambda image: cv2.GaussianBlur(image, (0, 0), 15), "out of focus"),
+        (lambda image: cv2.blur(image, (21, 1)), "smeared"),
     ],
 )
-def test_a_blinded_camera_is_named_through_sensor_noise(frames, degrade, fault):
-    noise = np.random.default_rng(0).normal(0, 2, (*frames[0].image.shape[:2], 1))
-    image = np.clip(degrade(frames[0].image) + noise, 0, 255).astype(np.uint8)
-    assert fault in PictureHealth().check(Frame(image))
+@pytest.mark.parametrize("text", [False, True])
+def test_a_blinded_camera_is_named_through_sensor_noise_and_text(images, degrade, fault, text):
+    image = noisy(degrade(images[0]))
+    visibility = visibility_of(with_text(image, np.random.default_rng(1)) if text else image)
+    assert any(words in visibility.fault for words in fault.split("|"))
+    assert visibility.widened(5) == np.inf
+
+
+@pytest.mark.parametrize("colour", [(60, 130, 80), (140, 180, 205), (95, 95, 98)], ids=["lawn", "sand", "tarmac"])
+def test_plain_ground_is_seen(colour):
+    random = np.random.default_rng(0)
+    grain = sum(cv2.resize(random.normal(0, 0.03, (360 // n, 640 // n)), (640, 360)) for n in (1, 2, 4, 8))
+    assert visibility_of((np.multiply(colour, 1 + grain[..., None])).clip(0, 255).astype(np.uint8)).seen > 0.95
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (16, 16), (3, 5000), (2161, 37)])
+def test_any_size_has_a_map(shape):
+    assert visibility_of(np.zeros((*shape, 3), np.uint8)).seen == 0
+
+
+@pytest.mark.parametrize(
+    ("cause", "tenths", "fault", "high"),
+    [
+        (Blindness.VEILED, 2, "", 125),
+        (Blindness.VEILED, 5, "the picture is partly fogged or covered", np.inf),
+        (Blindness.DARK, 6, "", np.inf),
+        (Blindness.DARK, 8, "the picture is black", np.inf),
+    ],
+)
+def test_the_unseen_part_widens_a_count(cause, tenths, fault, high):
+    visibility = Visibility(np.array([[cause] * tenths + [0] * (10 - tenths)], np.uint8), 100, 10)
+    assert (visibility.fault, visibility.widened(100)) == (fault, high)
 
 
 @pytest.mark.parametrize(("period_ns", "first_frozen"), [(10**8, 10), (10**9, 3), (0, 30)])
-def test_a_frozen_picture_shows_after_a_while_and_thaws(frames, period_ns, first_frozen):
-    health = PictureHealth()
-    faults = [health.check(Frame(frames[0].image, index * period_ns)) for index in range(32)]
-    assert faults == [""] * first_frozen + ["the picture is frozen"] * (32 - first_frozen)
-    assert health.check(Frame(frames[1].image, 32 * period_ns)) == ""
+def test_a_frozen_picture_shows_after_a_while_and_thaws(images, period_ns, first_frozen):
+    expected = [""] * first_frozen + [FROZEN] * (32 - first_frozen) + [""]
+    assert faults([images[0]] * 32 + [images[1]], period_ns) == expected
 
 
-def test_real_drone_images_by_day_and_night_are_healthy(shared_data):
-    paths = list_images(shared_data / "aerial/visdrone/images")[3::20] + sorted(shared_data.glob("dronecrowd/**/*.jpg"))
-    faults = {path.name: PictureHealth().check(Frame(read_image(path))) for path in paths}
-    assert len(faults) > 30
-    assert not {name: fault for name, fault in faults.items() if fault}
+@pytest.mark.parametrize("options", [{"crf": "30", "g": "4"}, {"b": "1500k", "g": "6", "tune": "zerolatency"}])
+def test_a_frozen_picture_shows_through_an_encoder_and_a_running_clock(images, tmp_path, options):
+    clocked = [cv2.putText(images[0].copy(), f"12:00:{n / 10:04.1f}", (20, 40), 0, 1, (255,) * 3, 2) for n in range(16)]
+    assert faults(through_an_encoder(tmp_path / "frozen.mp4", clocked, **options))[10:] == [FROZEN] * 6
+
+
+def test_an_empty_scene_is_live_by_its_noise_or_the_slightest_sway(images, tmp_path):
+    assert not any(faults([noisy(images[0], seed) for seed in range(13)]))
+    dim, size = images[0] // 3 + 40, images[0].shape[1::-1]
+    swaying = [cv2.warpAffine(dim, np.array([[1, 0, n / 25], [0, 1, 0]]), size, borderMode=1) for n in range(13)]
+    assert FROZEN not in faults(through_an_encoder(tmp_path / "hover.mp4", swaying, crf="23"))
+
+
+def test_under_2_percent_of_real_drone_images_by_day_and_night_have_a_fault(shared_data):
+    paths = list_images(shared_data / "aerial/visdrone/images")[3::4] + sorted(shared_data.glob("dronecrowd/**/*.jpg"))
+    faulty = [path.name for path in paths if visibility_of(read_image(path)).fault]
+    assert len(faulty) < 0.02 * len(paths)

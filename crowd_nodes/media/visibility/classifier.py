@@ -1,0 +1,80 @@
+"""Tells from one picture where people could be seen.
+
+No threshold on one measure parts thin smoke from bare concrete, so a small perceptron weighs them all.
+`crowd_nodes.learning.visibility` fits it.
+"""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.ndimage import binary_propagation
+from scipy.special import softmax
+
+from crowd_nodes.common.frame import Array
+from crowd_nodes.media.visibility.features import CellMeasures
+from crowd_nodes.media.visibility.regions import Blindness
+
+WEIGHTS_PATH = Path(__file__).with_name("classifier.npz")
+_MIN_BRIGHTEST = 22  # grey levels
+_MAX_DARKEST = 240
+_SURE, _DOUBTFUL = 0.8, 0.4
+_NEARLY_ALL = 0.8
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class CellClassifier:
+    """Each layer is a matrix whose last row is the bias. The outputs are the `Blindness` values up to BLANK."""
+
+    layers: list[Array]
+
+    @classmethod
+    @functools.cache
+    def load(cls, path: Path = WEIGHTS_PATH) -> CellClassifier:
+        with np.load(path) as stored:
+            return cls([stored[name] for name in stored.files])
+
+    def save(self, path: Path) -> None:
+        np.savez(path, *(layer.astype(np.float32) for layer in self.layers))
+
+    def causes(self, measures: CellMeasures) -> Array:
+        """A `Blindness` for each cell."""
+        chances = self._chances(measures.features())
+        causes = cv2.blur(chances, (3, 3))[..., 1:].argmax(axis=-1).astype(np.uint8) + 1
+        by_light = plainly_blind(measures)
+        # Smoke thins out towards its edge, so doubtful cells are blind if they join one that surely is.
+        blind = cv2.medianBlur(np.maximum(1 - chances[..., Blindness.NONE], _is_even(measures)), 3)
+        clear = ~binary_propagation(blind > _SURE, mask=blind > _DOUBTFUL)
+        # A card that is black all over is a black picture. Black bars beside a picture are no darkness.
+        named_by_light = clear if np.mean(by_light != Blindness.NONE) < _NEARLY_ALL else True
+        causes = np.where((by_light != Blindness.NONE) & named_by_light, by_light, causes)
+        seen = (clear & (by_light == Blindness.NONE)).astype(np.uint8)
+        # A blind patch under three cells wide is a white roof or a shadow, and too small to hide a crowd.
+        seen = cv2.morphologyEx(seen, cv2.MORPH_CLOSE, _SQUARE)
+        return np.where(seen, np.uint8(Blindness.NONE), causes)
+
+    def _chances(self, features: Array) -> Array:
+        values = features.reshape(-1, features.shape[-1])
+        for layer in self.layers[:-1]:
+            values = np.maximum(values @ layer[:-1] + layer[-1], 0)
+        logits = values @ self.layers[-1][:-1] + self.layers[-1][-1]
+        return np.asarray(softmax(logits, axis=1)).reshape(*features.shape[:2], -1)
+
+
+def _is_even(measures: CellMeasures) -> Array:
+    """Cells with no detail of a person's size in or beside them. Even bare tarmac has more than one grey level."""
+    grey = measures.pyramid[2]
+    return np.asarray(cv2.dilate(measures.max(cv2.absdiff(grey, cv2.blur(grey, (3, 3)))), _SQUARE) <= 1)
+
+
+def plainly_blind(measures: CellMeasures) -> Array:
+    """DARK or GLARE where the light alone settles it, and NONE elsewhere."""
+    causes = np.zeros(measures.brightest.shape, np.uint8)
+    causes[measures.brightest < _MIN_BRIGHTEST] = Blindness.DARK
+    causes[measures.darkest > _MAX_DARKEST] = Blindness.GLARE
+    return causes

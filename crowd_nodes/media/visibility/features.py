@@ -1,0 +1,89 @@
+"""Measures of light and detail in each cell of a picture."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from crowd_nodes.common.frame import Array
+
+CELL_PX = 32  # of the working copy
+_WORKING_SIDE_PX = 1024
+_DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
+
+
+def working_copy(image: Array) -> Array:
+    """The image, halved until it is at most about 1024 px long, and made a whole number of cells."""
+    while max(image.shape[:2]) > _WORKING_SIDE_PX and min(image.shape[:2]) >= 2:
+        height, width = image.shape[0] // 2, image.shape[1] // 2
+        image = cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+    rows, columns = (max(1, round(side / CELL_PX)) for side in image.shape[:2])
+    # Repeating a few rows leaves the sharpness as it is, which interpolating would not.
+    return cv2.resize(image, (columns * CELL_PX, rows * CELL_PX), interpolation=cv2.INTER_NEAREST)
+
+
+class CellMeasures:
+    """Arrays of rows x columns for a working copy. Light is in grey levels."""
+
+    def __init__(self, working: Array) -> None:
+        self._rows, self._columns = working.shape[0] // CELL_PX, working.shape[1] // CELL_PX
+        self.pyramid = [cv2.cvtColor(working, cv2.COLOR_BGR2GRAY)]
+        for _ in range(3):
+            self.pyramid.append(cv2.pyrDown(self.pyramid[-1]))
+        blue, green, red = cv2.split(_halved(_halved(working)))
+        self._strongest, self._weakest = cv2.max(cv2.max(blue, green), red), cv2.min(cv2.min(blue, green), red)
+        self.brightest = self.max(self._strongest)
+        self.darkest = 255 - self.max(255 - self.pyramid[2])
+
+    def features(self) -> Array:
+        """Rows x columns x features: each cell's own measures, its near and wider surroundings', and the frame's."""
+        own = np.stack(self._light() + self._detail() + self._sharpness(), axis=-1).astype(np.float32)
+        near, wide = (cv2.blur(own, (side, side), borderType=cv2.BORDER_REPLICATE) for side in (3, 7))
+        whole = np.broadcast_to(own.mean(axis=(0, 1)), own.shape)
+        return np.concatenate([own, near, wide, whole], axis=-1)
+
+    def _light(self) -> list[Array]:
+        mean = self.mean(self.pyramid[2])
+        colour = self.mean(self._strongest - self._weakest)
+        linear = [mean, self.brightest, self.darkest, 255 - self.max(255 - self._weakest)]
+        return [*(level / 64 for level in linear), np.log(mean + 4), np.log(colour + 2)]
+
+    def _detail(self) -> list[Array]:
+        """The usual and the strongest contrast in each octave."""
+        bands = [cv2.absdiff(level, cv2.blur(level, (3, 3))) for level in self.pyramid]
+        # Eight times as strong, so that the grain of plain ground is not rounded away.
+        grains = [cv2.convertScaleAbs(cv2.Laplacian(level, cv2.CV_16S, ksize=3)) for level in self.pyramid]
+        return [np.log(values + 1) for values in (*map(self.mean, grains), *map(self.max, bands))]
+
+    def _sharpness(self) -> list[Array]:
+        """Fine edges against coarse ones, in the worst and the best direction: motion blurs only along itself."""
+        measures = []
+        for level in (0, 1):
+            fine = np.array([self.max(_curvature(self.pyramid[level], step)) for step in _DIRECTIONS])
+            coarse = np.array([self.max(_curvature(self.pyramid[level + 2], step)) for step in _DIRECTIONS])
+            ratio = np.log((fine + 1) / (coarse + 1))
+            measures += [ratio.min(axis=0), ratio.max(axis=0), np.log(fine.min(axis=0) + 1)]
+        return measures
+
+    def mean(self, values: Array) -> Array:
+        """Of each cell, for a uint8 image of the size of any level of the pyramid."""
+        side = len(values) // self._rows
+        strips = values.reshape(self._rows, side, -1).sum(axis=1, dtype=np.uint16)
+        return np.asarray(strips.reshape(self._rows, self._columns, side) @ np.full(side, side**-2.0, np.float32))
+
+    def max(self, values: Array) -> Array:
+        side = len(values) // self._rows
+        strips = np.ascontiguousarray(values.reshape(self._rows, side, -1).max(axis=1).T)
+        return np.asarray(strips.reshape(self._columns, side, self._rows).max(axis=1).T, np.float32)
+
+
+def _halved(image: Array) -> Array:
+    return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+def _curvature(grey: Array, step: tuple[int, int]) -> Array:
+    """How far each pixel is from the mean of its two neighbours along a direction."""
+    height, width = grey.shape
+    padded = cv2.copyMakeBorder(grey, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    ahead, behind = (padded[1 + s * step[0] :, 1 + s * step[1] :][:height, :width] for s in (1, -1))
+    return cv2.absdiff(grey, cv2.addWeighted(ahead, 0.5, behind, 0.5, 0))
