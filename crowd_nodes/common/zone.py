@@ -28,12 +28,13 @@ class Level(enum.IntEnum):
 
 @dataclass(frozen=True)
 class Zone:
-    """`shape` is in (east, north) metres or, if `geographic`, in (longitude, latitude)."""
+    """`shape` is in (east, north) metres; in (longitude, latitude) if `geographic`; in (x, y) if `in_pixels`."""
 
     name: str
     shape: BaseGeometry
     geographic: bool = False
     levels: tuple[float, ...] = ()  # none means those of the settings
+    in_pixels: bool = False
 
     @property
     def is_line(self) -> bool:

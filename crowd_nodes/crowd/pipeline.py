@@ -97,15 +97,13 @@ class CrowdPipeline:
         if self._tracker is None:
             unknown = np.full((len(points), 2), np.nan)
             return CrowdResult(points, found.density, visibility, Points.of(), unknown, self._resolved_px, *counted)
-        motion = self._motion.update(frame.image, points.xy)
-        tracked = self._tracker.update(frame.stamp_ns, points, found.points[~confident], motion)
-        x, y = tracked.tracks.xy.T
-        in_view = (x >= -0.5) & (x < frame.width) & (y >= -0.5) & (y < frame.height)
+        motion = self._motion.update(frame.image, points.xy, visibility)
+        tracked = self._tracker.follow(frame, visibility, points, found.points[~confident], motion)
         return CrowdResult(
             tracked.points,
             found.density,
             visibility,
-            tracked.tracks[in_view],
+            tracked.tracks,
             tracked.velocity_px_s,
             self._resolved_px,
             *counted,

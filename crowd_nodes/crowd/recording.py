@@ -59,11 +59,9 @@ class RecordingPipeline:
         return CountedFrame(frame, (frame.time_ns - first_time_ns) / 1e9, clock, result, ground)
 
     def _map(self, frame: Frame, offset_ns: int, result: CrowdResult) -> GroundResult:
-        observation = Observation.of(frame.stamp_ns, result)
+        observation = Observation.of(frame, result)
         if not self.view.can_map:
             return self.mapper.unmapped(observation, "")
-        if frame.is_still:
-            self.mapper.forget()
         try:
             camera, pose = self.view.at(frame, offset_ns)
         except InputError as error:

@@ -39,7 +39,7 @@ def write_dot_model(path, busy_layers=0):
         [onnx.numpy_helper.from_array(np.asarray(value), name) for name, value in constants.items()],
     )
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-    info = ModelInfo("points", 0.75, {"spacing_px": SPACING_PX, "merge_radius_px": 6}, {})
+    info = ModelInfo("points", 0.75, {"spacing_px": SPACING_PX, "merge_radius_px": 6, "resolved_spacing_px": 6}, {})
     helper.set_model_props(model, {METADATA_KEY: info.to_json()})
     onnx.save(model, path)
     return str(path)

@@ -12,10 +12,11 @@ import onnx.parser
 from scipy.spatial.transform import Rotation
 
 from crowd_nodes.calibration.camera import Camera
+from crowd_nodes.common.count_error import CountError
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.points import Points
 from crowd_nodes.common.pose import Pose
-from crowd_nodes.crowd.mapping.mapper import Observation
+from crowd_nodes.crowd.mapping.observation import Observation
 from crowd_nodes.inference.info import METADATA_KEY, ModelInfo
 from crowd_nodes.results.draw.annotated import VideoWriter
 
@@ -55,7 +56,9 @@ def observed(ground_m, at, time_s=0.0, fault="", camera=CAMERA):
     xy = pixels(ground_m, at, camera)
     visible = ((xy >= 0) & (xy <= (camera.width - 1, camera.height - 1))).all(axis=1)
     points = Points.of(xy, track_id=np.arange(len(xy)))[visible]
-    return Observation(round(time_s * 1e9), points, np.full((len(points), 2), np.nan), fault)
+    return Observation(
+        round(time_s * 1e9), points, np.full((len(points), 2), np.nan), fault, resolved_px=6, error=CountError(0, 0)
+    )
 
 
 def packed(per_m2, half_side_m=5.0, centre_m=(0, 0)):
@@ -94,7 +97,7 @@ def write_head_model(path):
             coarse = AveragePool<kernel_shape = [8, 8], strides = [8, 8]>(redness)
             density = Squeeze(coarse, channel)
         }""")
-    info = ModelInfo("points", 0.4, {"spacing_px": 1, "merge_radius_px": 3}, {})
+    info = ModelInfo("points", 0.4, {"spacing_px": 1, "merge_radius_px": 3, "resolved_spacing_px": 6}, {})
     onnx.helper.set_model_props(model, {METADATA_KEY: info.to_json()})
     onnx.save(model, path)
     return path

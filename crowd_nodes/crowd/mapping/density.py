@@ -7,14 +7,18 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from crowd_nodes.common.frame import Array
+from crowd_nodes.common.points import PERSON_WIDTH_M
+from crowd_nodes.crowd.mapping.coverage import Coverage
 from crowd_nodes.crowd.mapping.projection import GroundView
 
 CELL_M = 0.5
 # exp(-r²/R²) with R = 1 m. A wider kernel would read a packed corridor as loose.
-_SIGMA_M = 0.7
-_BODY_WIDTH_M = 0.5
+SIGMA_M = 0.7
+_MIN_PERSON_PX = 3.6
+_GROUP_CELLS = 9
 _TRACE_PER_M2 = 0.05
 
 
@@ -43,49 +47,64 @@ class DensityGrid:
         return np.asarray(self.per_m2[rows, columns])
 
 
-def density_grid(view: GroundView, ground_m: Array, smallest_person_px: float) -> DensityGrid:
-    """The density of people at `ground_m` over a view's footprint, which must not be empty.
+@dataclass(frozen=True, eq=False)
+class Crowding:
+    """The density on a grid and at each person's place, and the people within a 4.5 m square round each person."""
 
-    Ground on which a person would be too small to find is unknown too, but for where someone was found.
+    grid: DensityGrid
+    per_m2: Array
+    group: Array
+
+
+def crowding(view: GroundView, coverage: Coverage, ground_m: Array, people: Array, trusted: bool = True) -> Crowding:
+    """For `people` at each of `ground_m`, over a view's footprint, which must not be empty.
+
+    Ground with nobody on it is unknown where it is blind, where a person would be too small to find, and all over
+    a frame that is not `trusted`.
     """
     everything_m = np.vstack([shapely.get_coordinates(view.footprint), ground_m])
     first_cell = np.floor(everything_m.min(axis=0) / CELL_M).astype(int) - 1
     width, height = np.floor(everything_m.max(axis=0) / CELL_M).astype(int) + 2 - first_cell
+    places = ground_m / CELL_M - first_cell - 0.5
+    columns, rows = np.round(places).astype(int).T
     # OpenCV fills every cell that an outline touches, which would add half a cell of unseen ground all round.
-    inset = shapely.get_parts(view.footprint.buffer(-CELL_M / 2, join_style="mitre"))
-    people, *outlines = (m / CELL_M - first_cell - 0.5 for m in (ground_m, *map(shapely.get_coordinates, inset)))
-    seen = np.zeros((height, width), np.uint8)
-    cv2.fillPoly(seen, [np.round(outline * 16).astype(np.int32) for outline in outlines if len(outline)], 1, shift=4)
-    columns, rows = np.round(people).astype(int).T
-    seen[rows, columns] = 1
+    in_view = filled(view.footprint.buffer(-CELL_M / 2, join_style="mitre"), first_cell, (height, width))
+    in_view[rows, columns] = 1
+    counts = _spread(places, people, in_view.shape)
     # Near the view's edge part of the kernel lies on unseen ground, which must not count as empty.
-    per_m2 = _blur(_spread(people, seen.shape)) / (np.maximum(_blur(seen.astype(np.float32)), 0.4) * CELL_M**2)
+    per_m2 = _blur(counts) / (np.maximum(_blur(in_view.astype(np.float32)), 0.4) * CELL_M**2)
+    group = cv2.boxFilter(counts, -1, (_GROUP_CELLS,) * 2, normalize=False, borderType=cv2.BORDER_CONSTANT)
+    at_people = per_m2[rows, columns]
     east_m, north_m = (
         ((first + np.arange(count) + 0.5) * CELL_M).astype(np.float32)
         for first, count in zip(first_cell, (width, height), strict=True)
     )
-    near_enough = view.pixels_per_m(east_m[None], north_m[:, None]) >= smallest_person_px / _BODY_WIDTH_M
-    per_m2[(seen == 0) | ~(near_enough | (per_m2 > _TRACE_PER_M2))] = np.nan
-    return DensityGrid(per_m2, first_cell)
+    seen = (view.pixels_per_m(east_m[None], north_m[:, None]) >= _MIN_PERSON_PX / PERSON_WIDTH_M) & trusted
+    for part in coverage.blind.values():
+        seen &= filled(part, first_cell, seen.shape) == 0
+    per_m2[(in_view == 0) | ~(seen | (per_m2 > _TRACE_PER_M2))] = np.nan
+    return Crowding(DensityGrid(per_m2, first_cell), at_people, group[rows, columns])
 
 
-def only_where_occupied(grid: DensityGrid) -> DensityGrid:
-    """For a blind frame, in which ground with nobody on it is unknown."""
-    return DensityGrid(np.where(grid.per_m2 > _TRACE_PER_M2, grid.per_m2, np.nan), grid.first_cell)
+def filled(area: BaseGeometry, first_cell: Array, shape: tuple[int, ...], cell_m: float = CELL_M) -> Array:
+    """A grid of uint8 with 1 in each cell that the area touches."""
+    rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(area))]
+    outlines = [np.round((ring / cell_m - first_cell - 0.5) * 16).astype(np.int32) for ring in rings if len(ring)]
+    return cv2.fillPoly(np.zeros(shape, np.uint8), outlines, (1,), shift=4)
 
 
-def _spread(people: Array, shape: tuple[int, ...]) -> Array:
+def _spread(places: Array, people: Array, shape: tuple[int, ...]) -> Array:
     """Share each person among the four nearest cells: whole counts would ripple in an evenly packed crowd."""
     counts = np.zeros(shape, np.float32)
-    base = np.floor(people).astype(int)
+    base = np.floor(places).astype(int)
     for corner in ((0, 0), (0, 1), (1, 0), (1, 1)):
         cells = base + corner
-        np.add.at(counts, (cells[:, 1], cells[:, 0]), np.prod(1 - np.abs(people - cells), axis=1))
+        np.add.at(counts, (cells[:, 1], cells[:, 0]), people * np.prod(1 - np.abs(places - cells), axis=1))
     return counts
 
 
 def _blur(values: Array) -> Array:
-    return cv2.GaussianBlur(values, (11, 11), _SIGMA_M / CELL_M, borderType=cv2.BORDER_CONSTANT)
+    return cv2.GaussianBlur(values, (11, 11), SIGMA_M / CELL_M, borderType=cv2.BORDER_CONSTANT)
 
 
 class PeakDensity:

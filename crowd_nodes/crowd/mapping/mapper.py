@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,19 +14,21 @@ from crowd_nodes.calibration.camera import Camera
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
 from crowd_nodes.common.geo import GeoOrigin
-from crowd_nodes.common.points import Points
 from crowd_nodes.common.pose import Pose
 from crowd_nodes.common.settings import Settings, setting
 from crowd_nodes.common.zone import DEFAULT_LEVELS, Zone, ZoneState
-from crowd_nodes.crowd.mapping.density import DensityGrid, density_grid, only_where_occupied
+from crowd_nodes.crowd.mapping.coverage import Coverage
+from crowd_nodes.crowd.mapping.density import DensityGrid, crowding
+from crowd_nodes.crowd.mapping.image_plane import image_sighting, on_image_plane
 from crowd_nodes.crowd.mapping.movement import GroundVelocity
+from crowd_nodes.crowd.mapping.observation import Observation
 from crowd_nodes.crowd.mapping.projection import GroundView
-from crowd_nodes.crowd.mapping.resolution import DEFAULT_RESOLVED_PX
+from crowd_nodes.crowd.mapping.registration import Registration
+from crowd_nodes.crowd.mapping.resolution import DEFAULT_RESOLVED_PX, Resolution
 from crowd_nodes.crowd.mapping.zone_files import read_zones
 from crowd_nodes.crowd.mapping.zones import Sighting, ZoneMonitor
-from crowd_nodes.crowd.pipeline import CrowdResult
-from crowd_nodes.crowd.tracking.link import FrameLink
-from crowd_nodes.media.visibility.regions import Visibility
+
+__all__ = ["NO_ORIGIN", "GroundResult", "Mapper", "MapperSettings", "Observation"]
 
 NO_ORIGIN = "it is given in latitude and longitude, but the camera's position and heading are not both known"
 _NUDGE_S = 0.04
@@ -33,13 +36,15 @@ _NUDGE_S = 0.04
 
 @dataclass(frozen=True)
 class MapperSettings(Settings):
-    zones: str = setting("", "A YAML or GeoJSON file of zones and counting lines.")
+    zones: str = setting("", "A YAML, GeoJSON, KML or KMZ file of zones and counting lines.")
     watch_density: float = setting(DEFAULT_LEVELS[0], "Persons per m² from which a zone's level is watch.", 0.01, 20)
     warning_density: float = setting(DEFAULT_LEVELS[1], "The same for warning.", 0.01, 20)
     danger_density: float = setting(DEFAULT_LEVELS[2], "The same for danger.", 0.01, 20)
     head_height_m: float = setting(1.6, "How far above the ground the points are.", 0, 3)
     max_range_m: float = setting(300.0, "How far from the point under the camera people are mapped.", 5, 1000)
-    person_px: float = setting(6.0, "How far apart in the image people must be for the model to count them.", 1, 100)
+    person_px: float = setting(
+        math.nan, "How far apart in the image people must be; by default, the model's own.", 1, 100
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -52,38 +57,10 @@ class MapperSettings(Settings):
 
 
 @dataclass(frozen=True, eq=False)
-class Observation:
-    """What the localizer made of one image: the fields of `CrowdResult` that mapping needs.
-
-    The defaults serve points that come with nothing more, as those in a bag of an older release do.
-    """
-
-    stamp_ns: int
-    points: Points
-    velocity_px_s: Array
-    fault: str = ""
-    visibility: Visibility | None = None
-    link: FrameLink | None = None
-    resolved_px: float = DEFAULT_RESOLVED_PX
-
-    @classmethod
-    def of(cls, stamp_ns: int, result: CrowdResult) -> Observation:
-        return cls(
-            stamp_ns,
-            result.points,
-            result.velocity_px_s,
-            result.fault,
-            result.visibility,
-            result.link,
-            result.resolved_px,
-        )
-
-
-@dataclass(frozen=True, eq=False)
 class GroundResult:
     """The arrays have a row for each point of the observation, NaN where it has no such value.
 
-    With no `view`, nothing could be mapped, and `fault` says why.
+    With no `view`, nothing could be mapped, and `fault` says why. `warning` tells of a doubtful scale.
     """
 
     ground_m: Array
@@ -93,6 +70,8 @@ class GroundResult:
     fault: str
     view: GroundView | None = None
     grid: DensityGrid | None = None
+    warning: str = ""
+    sighting: Sighting | None = None
 
     @property
     def placed(self) -> Array:
@@ -116,6 +95,9 @@ class Mapper:
         self.settings = settings
         self.zones = read_zones(Path(settings.zones).expanduser()) if settings.zones else []
         self._velocity = GroundVelocity()
+        self._registration = Registration(settings.head_height_m, settings.max_range_m)
+        self._last: Observation | None = None
+        self._resolved_px = DEFAULT_RESOLVED_PX
         self._monitors: dict[str, ZoneMonitor] = {}
         self._restored: dict[str, tuple[int, int]] = {}
         self.origin: GeoOrigin | None = None
@@ -126,7 +108,9 @@ class Mapper:
         self.origin, totals = origin, self.totals
         for zone in self.zones:
             if (zone.geographic or zone.name not in self._monitors) and (placed := zone.in_metres(origin)):
-                self._monitors[zone.name] = ZoneMonitor(placed, self.settings.levels, self.settings.person_px)
+                self._monitors[zone.name] = ZoneMonitor(
+                    on_image_plane(zone) if zone.in_pixels else placed, self.settings.levels
+                )
         self.restore(totals)
 
     @property
@@ -147,7 +131,7 @@ class Mapper:
         for name in self._monitors.keys() & old._monitors.keys():
             self._monitors[name].keep_alert_of(old._monitors[name])
 
-    def forget(self) -> None:
+    def _forget(self) -> None:
         """Drop alerts and crossings, before an image that has nothing to do with the last."""
         self._monitors.clear()
         self._restored.clear()
@@ -156,56 +140,72 @@ class Mapper:
     @property
     def placed_zones(self) -> list[Zone]:
         """Those that have a place on the map, in metres."""
-        return [self._monitors[zone.name].zone for zone in self.zones if zone.name in self._monitors]
+        return [
+            self._monitors[zone.name].zone for zone in self.zones if zone.name in self._monitors and not zone.in_pixels
+        ]
 
     def is_too_high(self, view: GroundView) -> bool:
         """Whether no part of a view could show the danger density."""
-        finest_px = view.pixels_per_m2(*shapely.get_coordinates(view.footprint).T).max()
-        return bool(finest_px / self.settings.person_px**2 < self.settings.danger_density)
+        highest = Resolution(view, self._resolved_px).highest_per_m2(shapely.get_coordinates(view.footprint)).max()
+        return bool(highest < self.settings.danger_density)
 
     def unmapped(self, observation: Observation, reason: str) -> GroundResult:
-        """The result for an image that cannot be placed: everything is unknown."""
+        """The result for an image that cannot be placed: all but the zones in pixels are unknown."""
         unknown = np.full((len(observation.points), 2), np.nan)
-        states = [monitor.unknown(reason) for monitor in self._monitors.values()]
-        return GroundResult(unknown, unknown, unknown, self._in_file_order(states), reason)
+        return GroundResult(unknown, unknown, unknown, self._zone_states(observation, None, reason), reason)
 
     def process(self, observation: Observation, camera: Camera, pose: Pose) -> GroundResult:
         """Map one image, given the calibration for its size and the optical frame's pose at its stamp."""
+        settings = self.settings
         try:
-            view = GroundView(camera, pose, self.settings.head_height_m, self.settings.max_range_m)
+            registered = self._registration.update(observation, camera, pose)
+            view = GroundView(camera, registered.pose, settings.head_height_m, settings.max_range_m)
+            if view.footprint.is_empty:
+                raise InputError(f"the camera sees no ground within {settings.max_range_m:g} m")
         except InputError as error:
+            self._registration = Registration(settings.head_height_m, settings.max_range_m)
             return self.unmapped(observation, str(error))
-        if view.footprint.is_empty:
-            return self.unmapped(observation, f"the camera sees no ground within {self.settings.max_range_m:g} m")
+        self._resolved_px = observation.resolved_px if math.isnan(settings.person_px) else settings.person_px
         ground_m = view.to_ground(observation.points.xy)
         placed = np.isfinite(ground_m[:, 0])
-        grid = density_grid(view, ground_m[placed], self.settings.person_px / 2)
-        sighting = Sighting(
-            observation.stamp_ns / 1e9,
-            view,
-            ground_m[placed],
-            observation.points.track_id[placed],
-            grid.at(ground_m[placed]),
-            observation.fault,
-        )
+        coverage = Coverage.of(view.footprint, observation.visibility, lambda xy: view.cast(xy)[0])
+        crowd = crowding(view, coverage, ground_m[placed], observation.weights[placed], not observation.fault)
+        resolution = Resolution.of(view, self._resolved_px, observation.person_px, ground_m[placed])
+        rows = ground_m[placed], observation.points.track_id[placed], observation.weights[placed]
+        sighting = Sighting(observation, coverage, *rows, registered.slip, registered.follows, crowd, resolution)
+        self._velocity.carry_over(registered.slip, registered.follows)
         return GroundResult(
             ground_m,
             self._velocities(observation, view, ground_m),
             self.origin.to_degrees(ground_m) if self.origin else np.full_like(ground_m, np.nan),
-            self._in_file_order([monitor.update(sighting) for monitor in self._monitors.values()]),
+            self._zone_states(observation, sighting),
             observation.fault,
             view,
-            only_where_occupied(grid) if observation.fault else grid,
+            crowd.grid,
+            resolution.contradiction,
+            sighting,
         )
 
     def _velocities(self, observation: Observation, view: GroundView, ground_m: Array) -> Array:
         """Motion against the background where the tracker measured it: that is free of the GPS's steps and drift."""
-        velocity_m_s = self._velocity.update(observation.stamp_ns / 1e9, observation.points.track_id, ground_m)
+        velocity_m_s = self._velocity.update(observation.time_s, observation.points.track_id, ground_m)
         measured = np.isfinite(observation.velocity_px_s).all(axis=1)
         ahead_m = view.to_ground(observation.points.xy[measured] + _NUDGE_S * observation.velocity_px_s[measured])
         velocity_m_s[measured] = (ahead_m - ground_m[measured]) / _NUDGE_S
         return velocity_m_s
 
-    def _in_file_order(self, states: list[ZoneState]) -> list[ZoneState]:
-        known = {state.name: state for state in states}
-        return [known.get(zone.name) or ZoneState(zone.name, zone.is_line, reason=NO_ORIGIN) for zone in self.zones]
+    def _zone_states(self, observation: Observation, on_ground: Sighting | None, reason: str = "") -> list[ZoneState]:
+        """In the file's order. `reason` is why there is no sighting on the ground."""
+        if observation.is_still:
+            self._forget()
+        in_image = None
+        if observation.visibility and any(zone.in_pixels for zone in self.zones):
+            in_image, self._last = image_sighting(observation, observation.visibility, self._last), observation
+        states = []
+        for zone in self.zones:
+            monitor, sighting = self._monitors.get(zone.name), in_image if zone.in_pixels else on_ground
+            if monitor is None:
+                states.append(ZoneState(zone.name, zone.is_line, reason=NO_ORIGIN))
+            else:
+                states.append(monitor.update(sighting) if sighting else monitor.unknown(reason or observation.fault))
+        return states

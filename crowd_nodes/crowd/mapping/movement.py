@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
+import cv2
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -15,12 +18,37 @@ _MAX_SPEED_M_S = 12.0  # faster than a sprint: the pose has jumped, or the id ha
 _LINE_MARGIN_M = 0.25
 
 
+@dataclass(frozen=True, eq=False)
+class Slip:
+    """How still ground has moved on the map from one frame to the next: a homography about `centre_m`."""
+
+    homography: Array
+    centre_m: Array
+
+    @classmethod
+    def fit(cls, before_m: Array, after_m: Array) -> Slip | None:
+        centre_m = before_m.mean(axis=0)  # OpenCV fits in single precision
+        homography, _ = cv2.findHomography(before_m - centre_m, after_m - centre_m)
+        return None if homography is None else cls(homography, centre_m)
+
+    def __call__(self, ground_m: Array) -> Array:
+        moved = (ground_m - self.centre_m) @ self.homography[:, :2].T + self.homography[:, 2]
+        return np.asarray(moved[:, :2] / moved[:, 2:] + self.centre_m)
+
+
 class _TrackMemory:
-    """A row of numbers for each track that was seen lately. The first column is when it was stored."""
+    """A row of numbers for each track that was seen lately: when it was stored, a place, and any more."""
 
     def __init__(self, columns: int) -> None:
         self._track_id = np.zeros(0, np.int32)
         self._rows = np.zeros((0, 1 + columns))
+
+    def carry_over(self, slip: Slip | None, follows: bool) -> None:
+        """Move the places with the ground, or forget them if the new frame does not follow the last."""
+        if not follows:
+            self._track_id, self._rows = self._track_id[:0], self._rows[:0]
+        elif slip:
+            self._rows[:, 1:3] = slip(self._rows[:, 1:3])
 
     def swap(self, time_s: float, track_id: Array, values: Array) -> tuple[Array, Array]:
         """Store new values, and give the age and the values that they replace: NaN for a new track."""
@@ -45,6 +73,7 @@ class GroundVelocity:
 
     def __init__(self) -> None:
         self._memory = _TrackMemory(5)
+        self.carry_over = self._memory.carry_over
 
     def update(self, time_s: float, track_id: Array, ground_m: Array) -> Array:
         # Fading sums of distance and of time: their ratio is right from the first step on.
@@ -63,7 +92,8 @@ def _plausible(step_m: Array, step_s: Array) -> Array:
 class Crossings:
     """Counts tracks over a line, or over a polygon's outline. "In" is from right to left, or into the polygon.
 
-    Only positions clear of the line count, so someone who stands on it and jitters crosses nothing.
+    Only positions clear of the line count, so someone who stands on it and jitters crosses nothing. Only a person's
+    own step counts, so nothing is crossed when the map moves under a crowd that stands.
     """
 
     def __init__(self, shape: BaseGeometry) -> None:
@@ -72,13 +102,16 @@ class Crossings:
         self._line = shape.boundary if shape.area else shape
         self._margin = self._line.buffer(_LINE_MARGIN_M)
         self._memory = _TrackMemory(2)
+        self.carry_over = self._memory.carry_over
         shapely.prepare([self._shape, self._line, self._margin])
 
     def update(self, time_s: float, track_id: Array, ground_m: Array) -> None:
-        on_line = shapely.contains_xy(self._margin, ground_m[:, 0], ground_m[:, 1])
-        end_m = np.where(on_line[:, None], self._memory.recall(track_id)[:, 1:], ground_m)
-        step_s, start_m = self._memory.swap(time_s, track_id, end_m)
-        moved = ~on_line & _plausible(end_m - start_m, step_s)
+        start_m = self._memory.recall(track_id)[:, 1:]
+        stays = np.linalg.norm(ground_m - start_m, axis=1) < 2 * _LINE_MARGIN_M
+        stays |= shapely.contains_xy(self._margin, ground_m[:, 0], ground_m[:, 1])
+        end_m = np.where(stays[:, None], start_m, ground_m)
+        step_s, _ = self._memory.swap(time_s, track_id, end_m)
+        moved = ~stays & _plausible(end_m - start_m, step_s)
         net = self._net_crossings(start_m[moved], end_m[moved])
         self.inward += int(np.sum(net > 0))
         self.outward += int(np.sum(net < 0))

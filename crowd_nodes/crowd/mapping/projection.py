@@ -49,7 +49,7 @@ class GroundView:
             raise InputError(f"the camera, at a height of {pose.position_m[2]:.1f} m, is not above people's heads")
         self.footprint = self._footprint()
 
-    def _cast(self, xy: Array) -> tuple[Array, Array]:
+    def cast(self, xy: Array) -> tuple[Array, Array]:
         """Where rays meet the plane, and which do so in range. The others end at the range's rim."""
         rays = pixel_rays(self._camera, xy) @ self._map_from_optical.T
         rim_descent = np.linalg.norm(rays[:, :2], axis=1) * self._height_m / self._max_range_m
@@ -58,14 +58,14 @@ class GroundView:
 
     def to_ground(self, xy: Array) -> Array:
         """East and north of pixels; NaN above the horizon and out of range."""
-        ground_m, in_range = self._cast(xy)
+        ground_m, in_range = self.cast(xy)
         return np.where(in_range[:, None], ground_m, np.nan)
 
     def _footprint(self) -> BaseGeometry:
         size = np.array([self._camera.width, self._camera.height])
         corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * size - 0.5
         border = np.linspace(corners, np.roll(corners, -1, axis=0), _BORDER_STEPS, endpoint=False, axis=1)
-        ground_m, in_range = self._cast(np.vstack([border.reshape(-1, 2), size / 2]))
+        ground_m, in_range = self.cast(np.vstack([border.reshape(-1, 2), size / 2]))
         if not in_range.any() or not np.isfinite(ground_m).all():
             return shapely.Polygon()
         # Rays above the horizon can fold the outline onto itself along the rim.

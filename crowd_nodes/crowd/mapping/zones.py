@@ -12,24 +12,39 @@ import shapely
 
 from crowd_nodes.common.frame import Array
 from crowd_nodes.common.zone import Level, Zone, ZoneState
-from crowd_nodes.crowd.mapping.movement import Crossings
-from crowd_nodes.crowd.mapping.projection import GroundView
+from crowd_nodes.crowd.mapping.coverage import Coverage
+from crowd_nodes.crowd.mapping.density import Crowding
+from crowd_nodes.crowd.mapping.movement import Crossings, Slip
+from crowd_nodes.crowd.mapping.observation import Observation
+from crowd_nodes.crowd.mapping.resolution import Resolution
+from crowd_nodes.media.visibility.regions import Blindness
 
 _RELEASE_SHARE = 0.9
 _RELEASE_S = 2.0
-_ENOUGH_SEEN = 0.9
+# A zone is not normal if more than this is unseen. The share alone would let a large zone hide a crush.
+_MAX_UNSEEN_SHARE = 0.1
+_MAX_UNSEEN_M2 = 50.0
+# A smaller knot of people is no crowd, however close they stand, and is more often a tree.
+_MIN_CROWD = 15.0
+_MIN_CROWD_PER_M2 = 2.0
 
 
 @dataclass(frozen=True, eq=False)
 class Sighting:
-    """One frame on the ground: parallel arrays of the people who have a place, and the picture's fault if any."""
+    """One frame on a plane. The arrays have a row for each of the observation's points that has a place.
 
-    time_s: float
-    view: GroundView
+    On the plane of the image there is no scale, and so neither `crowding` nor `resolution`.
+    """
+
+    observation: Observation
+    coverage: Coverage
     ground_m: Array
     track_id: Array
-    density_per_m2: Array
-    fault: str
+    people: Array
+    slip: Slip | None
+    follows: bool
+    crowding: Crowding | None = None
+    resolution: Resolution | None = None
 
 
 class Alarm:
@@ -50,12 +65,11 @@ class Alarm:
 
 
 class ZoneMonitor:
-    """Watches one zone, given in metres. `person_px` is how far apart the model needs people to be in the image."""
+    """Watches one zone, whose shape lies on the plane of the sightings."""
 
-    def __init__(self, zone: Zone, default_levels: tuple[float, ...], person_px: float) -> None:
+    def __init__(self, zone: Zone, default_levels: tuple[float, ...]) -> None:
         self.zone = zone
         self._levels = zone.levels or default_levels
-        self._person_px = person_px
         self._alarm = Alarm(self._levels)
         self._crossings = Crossings(zone.shape)
         self._time_s = math.nan
@@ -78,39 +92,70 @@ class ZoneMonitor:
         return dataclasses.replace(state, crossings_in=totals.inward, crossings_out=totals.outward)
 
     def update(self, sighting: Sighting) -> ZoneState:
-        shape = self.zone.shape
-        self._crossings.update(sighting.time_s, sighting.track_id, sighting.ground_m)
-        in_view = shape.intersection(sighting.view.footprint)
-        seen = min(in_view.length / shape.length if self.zone.is_line else in_view.area / shape.area, 1.0)
-        if seen == 0:
+        shape, observation = self.zone.shape, sighting.observation
+        self._crossings.carry_over(sighting.slip, sighting.follows)
+        self._crossings.update(observation.time_s, sighting.track_id, sighting.ground_m)
+        unseen, size = sighting.coverage.unseen(shape), shape.area or shape.length
+        if unseen[Blindness.NONE] >= size:
             return self.unknown("out of view")
-        state = dataclasses.replace(self.unknown(sighting.fault), seen=seen)
-        if self.zone.is_line:
-            return state
+        seen = float(np.clip(round(1 - sum(unseen.values()) / size, 6), 0, 1))
+        state = dataclasses.replace(self.unknown(observation.fault or self._unseen_reason(unseen, seen)), seen=seen)
         inside = shapely.contains_xy(shape, sighting.ground_m[:, 0], sighting.ground_m[:, 1])
-        count, peak = int(np.sum(inside)), float(np.nanmax(sighting.density_per_m2[inside], initial=0))
-        if sighting.fault and not count:
+        if self.zone.is_line or ((observation.fault or not seen) and not inside.any()):
             return state
-        level = self._alarm.update(peak, self._step_s(sighting))
-        doubt, reason = self._doubt(sighting, seen, shapely.get_coordinates(in_view))
-        # An alert stands however poor the view: the truth can only be denser.
-        level = doubt if level is Level.NORMAL else level
-        return dataclasses.replace(state, level=level, reason=reason, count=count, peak_density=peak)
+        count = round(float(sighting.people[inside].sum()))
+        low, high = observation.error.interval(count)
+        has_upper_end = seen >= 0.5 and not observation.fault
+        state = dataclasses.replace(state, count=count, low=low, high=round(high / seen) if has_upper_end else math.inf)
+        if sighting.crowding is None or sighting.resolution is None:
+            return dataclasses.replace(state, reason=state.reason or "a zone in pixels has no density")
+        return self._with_level(state, sighting, inside, sighting.crowding, sighting.resolution)
 
-    def _step_s(self, sighting: Sighting) -> float:
-        """How much this frame counts towards lowering an alert: neither blind time nor time out of view does."""
-        step_s, self._time_s = sighting.time_s - self._time_s, sighting.time_s
-        if sighting.fault:
+    def _unseen_reason(self, unseen: dict[Blindness, float], seen: float) -> str:
+        too_large = not (self.zone.is_line or self.zone.in_pixels) and sum(unseen.values()) > _MAX_UNSEEN_M2
+        if 1 - seen <= _MAX_UNSEEN_SHARE and not too_large:
+            return ""
+        cause = max(unseen, key=unseen.__getitem__)
+        return f"{1 - seen:.0%} of it is {cause.words}" if cause else f"only {seen:.0%} of it is in view"
+
+    def _with_level(
+        self, state: ZoneState, sighting: Sighting, inside: Array, crowding: Crowding, resolution: Resolution
+    ) -> ZoneState:
+        per_m2, group = crowding.per_m2[inside], crowding.group[inside]
+        peak, upper = self._crowd_density(per_m2, group, sighting.observation)
+        shape = self.zone.shape.intersection(sighting.coverage.footprint)
+        too_small = resolution.doubt(shapely.get_coordinates(shape), self._levels[-1])
+        if state.reason:
+            doubt, reason = Level.UNKNOWN, state.reason
+        elif too_small:
+            doubt, reason = Level.UNRESOLVED, too_small
+        else:
+            doubt, reason = Level.NORMAL, ""
+        level = self._alarm.update(peak, self._step_s(sighting.observation.time_s, counts=doubt is Level.NORMAL))
+        upper *= resolution.density_gain
+        if level is doubt is Level.NORMAL and upper >= self._levels[0]:
+            doubt, reason = Level.UNRESOLVED, f"the count's error allows up to {upper:.1f} persons/m²"
+        return dataclasses.replace(
+            state,
+            # An alert stands however poor the view: the truth can only be denser.
+            level=doubt if level is Level.NORMAL else level,
+            reason="; ".join(filter(None, [reason, resolution.contradiction])),
+            peak_density=float(np.max(per_m2, initial=0)),
+            high=math.inf if too_small else state.high,
+        )
+
+    def _crowd_density(self, per_m2: Array, group: Array, observation: Observation) -> tuple[float, float]:
+        """The highest density among people who are part of a crowd, and the upper end of its interval."""
+        in_crowd = group >= _MIN_CROWD * min(1.0, self._levels[0] / _MIN_CROWD_PER_M2) ** 2
+        if not in_crowd.any():
+            return 0.0, 0.0
+        densest = np.argmax(per_m2 * in_crowd)
+        peak, people = float(per_m2[densest]), float(group[densest])
+        return peak, peak * observation.error.interval(people)[1] / people
+
+    def _step_s(self, time_s: float, counts: bool) -> float:
+        """How much this frame counts towards lowering an alert: only a good view of the whole zone does."""
+        step_s, self._time_s = time_s - self._time_s, time_s
+        if not counts:
             return 0.0
         return min(step_s, _RELEASE_S / 2) if step_s > 0 else 0.1
-
-    def _doubt(self, sighting: Sighting, seen: float, outline_m: Array) -> tuple[Level, str]:
-        """The level of a zone in which no alert was measured, and why it is not NORMAL."""
-        if sighting.fault:
-            return Level.UNKNOWN, sighting.fault
-        resolved = sighting.view.pixels_per_m2(outline_m[:, 0], outline_m[:, 1]).min() / self._person_px**2
-        if resolved < self._levels[-1]:
-            return Level.UNRESOLVED, f"too high or too far to resolve more than {resolved:.1f} persons/m²"
-        if seen < _ENOUGH_SEEN:
-            return Level.UNKNOWN, f"only {seen:.0%} of it is in view"
-        return Level.NORMAL, ""

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from crowd_nodes.common.frame import Array
+from crowd_nodes.media.visibility.regions import Blindness, Visibility
 
 _WORK_SIDE_PX = 480
 _MIN_CORNERS = 15
@@ -20,7 +21,7 @@ class CameraMotion:
         self._corners: Array | None = None
         self._shape: tuple[int, ...] = ()
 
-    def update(self, image: Array, people_xy: Array) -> Array | None:
+    def update(self, image: Array, people_xy: Array, visibility: Visibility | None = None) -> Array | None:
         """The 3x3 map from the last frame's pixels to this one's, or None if the background does not tell."""
         grey, shrink = _small_grey(image)
         small_from_full = np.array([[1, 0, (1 - shrink) / 2], [0, 1, (1 - shrink) / 2], [0, 0, shrink]]) / shrink
@@ -28,7 +29,7 @@ class CameraMotion:
         if self._grey is not None and self._corners is not None and image.shape == self._shape:
             motion = _fit(self._grey, grey, self._corners)
         self._grey, self._shape = grey, image.shape
-        self._corners = _background_corners(grey, people_xy / shrink)
+        self._corners = _background_corners(grey, people_xy / shrink, visibility)
         return None if motion is None else np.linalg.inv(small_from_full) @ motion @ small_from_full
 
 
@@ -42,11 +43,14 @@ def _small_grey(image: Array) -> tuple[Array, int]:
     return grey, shrink
 
 
-def _background_corners(grey: Array, people_xy: Array) -> Array | None:
+def _background_corners(grey: Array, people_xy: Array, visibility: Visibility | None) -> Array | None:
     # A crowd that walks one way would otherwise pass for a camera that pans the other.
     mask = np.full(grey.shape, 255, np.uint8)
     columns, rows = np.clip(people_xy, 0, (grey.shape[1] - 1, grey.shape[0] - 1)).astype(int).T
     mask[rows, columns] = 0
+    if visibility and visibility.seen < 1:
+        # Dirt on the lens and text over a dark picture move with the camera.
+        mask[cv2.resize(visibility.cells, grey.shape[::-1], interpolation=cv2.INTER_NEAREST) != Blindness.NONE] = 0
     background = cv2.erode(mask, np.ones((13, 13), np.uint8))
     return cv2.goodFeaturesToTrack(grey, 150, 0.01, 12, mask=background)
 
@@ -59,4 +63,7 @@ def _fit(before: Array, after: Array, corners: Array) -> Array | None:
     homography, inliers = cv2.findHomography(corners[kept], moved[kept], cv2.RANSAC, _TOLERANCE_PX, maxIters=200)
     if homography is None or inliers.sum() < max(_MIN_CORNERS, kept.sum() / 4):
         return None
-    return np.asarray(homography)
+    # Walkers whom the model missed move less than the tolerance in one frame. The median leaves them out.
+    near = np.flatnonzero(kept)[inliers.ravel() == 1]
+    refined, _ = cv2.findHomography(corners[near], moved[near], cv2.LMEDS)
+    return np.asarray(homography if refined is None else refined)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.common.frame import Array
+from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.common.points import Points
 from crowd_nodes.crowd.tracking.assignment import best_pairs_by_region
 from crowd_nodes.crowd.tracking.link import FrameLink
 from crowd_nodes.crowd.tracking.states import TrackStates
+from crowd_nodes.media.visibility.regions import Blindness, Visibility
 
 MAX_PEOPLE = 100_000
 
@@ -32,7 +34,6 @@ _WEAK_PENALTY = 3.0
 _FIRST_NOISE_PX = 2.5
 _NOISE_RANGE_PX = (2.0, 30.0)
 _RAYLEIGH_MEDIAN = 1.177
-_USUAL_STEP_S = 0.04
 _MAX_ID = 2**31
 
 
@@ -43,33 +44,49 @@ class Tracked:
     points: Points
     velocity_px_s: Array
     tracks: Points
-    link: FrameLink
+    link: FrameLink | None = None
 
 
 class Tracker:
-    """Follows one stream's people. Ids are not used again, even after the clock jumps back."""
+    """Follows one stream's people. Ids are not used again, even after the sequence restarts."""
 
     def __init__(self, gap_s: float = 2.0) -> None:
         self._gap_s = gap_s
         self._states = TrackStates.start(np.zeros(0, np.int32), np.zeros((0, 2)), np.zeros(0))
-        self._stamp_ns: int | None = None
+        self._time_ns = 0
         self._started_ns = 0
+        self._previous_ns: int | None = None
         self._next_id = 0
         self._noise_px = _FIRST_NOISE_PX
 
-    def update(self, stamp_ns: int, points: Points, weak: Points, motion: Array | None = None) -> Tracked:
-        """Take one frame. Weak points continue tracks, but start none.
+    def follow(
+        self, frame: Frame, visibility: Visibility, points: Points, weak: Points, motion: Array | None
+    ) -> Tracked:
+        """`update` for a frame of a stream. No track is carried on where its person could not be seen."""
+        frozen = bool(np.any(visibility.cells == Blindness.FROZEN))
+        # When a frozen picture thaws everyone has jumped, and the old tracks would take the wrong people.
+        if frame.restarts or frozen or self._previous_ns is None:
+            self._states, motion = self._states[:0], None
+            self._started_ns = self._previous_ns = frame.stamp_ns
+        link = FrameLink(self._started_ns, self._previous_ns, motion)
+        self._previous_ns = frame.stamp_ns
+        tracked = self.update(frame.time_ns, points, weak, motion)
+        if not frame.is_timed:
+            tracked.velocity_px_s[:] = np.nan
+        tracks = tracked.tracks
+        in_view = ((tracks.xy >= -0.5) & (tracks.xy < (frame.width, frame.height))).all(axis=1)
+        seen = (visibility.at(tracks.xy) == Blindness.NONE) | np.isin(tracks.track_id, tracked.points.track_id)
+        return dataclasses.replace(tracked, tracks=tracks[in_view & seen], link=link)
+
+    def update(self, time_ns: int, points: Points, weak: Points, motion: Array | None = None) -> Tracked:
+        """Take the points of one frame, at a time that rises. Weak points continue tracks, but start none.
 
         `motion` maps the last frame's background to this one's. Without it, the crowd's common shift stands in,
         and velocities are unknown.
         """
         if len(points) > MAX_PEOPLE:
             raise InputError(f"{len(points):,} points are past the limit of {MAX_PEOPLE:,} for tracking: turn it off")
-        timed = stamp_ns != self._stamp_ns
-        if self._stamp_ns is None:
-            self._started_ns = stamp_ns
-        link = FrameLink(self._started_ns, stamp_ns if self._stamp_ns is None else self._stamp_ns, motion)
-        self._advance(stamp_ns)
+        self._advance(time_ns)
         states = self._states
         if motion is None:
             states.xy += self._common_shift(points.xy)
@@ -82,9 +99,9 @@ class Tracker:
         states.hits[rows] += 1
         states.doubted_s[rows] = 0
         self._continue_with(weak, gain - _WEAK_PENALTY)
-        return self._outcome(points, rows, columns, link, measured=timed and motion is not None)
+        return self._outcome(points, rows, columns, measured=motion is not None)
 
-    def _outcome(self, points: Points, rows: Array, columns: Array, link: FrameLink, measured: bool) -> Tracked:
+    def _outcome(self, points: Points, rows: Array, columns: Array, measured: bool) -> Tracked:
         """Name the points that tracks took, and start a track for each of the others."""
         states = self._states
         track_id, velocity_px_s = np.zeros(len(points), np.int32), np.full((len(points), 2), np.nan)
@@ -96,17 +113,15 @@ class Tracker:
         track_id[new] = self._start(points[new])
         shown = (states.hits >= _CONFIRMING_HITS) & (states.unseen_s <= _BRIDGE_S)
         tracks = Points.of(states.xy[shown], states.score[shown], states.track_id[shown])
-        return Tracked(Points(points.xy, points.score, track_id), velocity_px_s, tracks, link)
+        return Tracked(Points(points.xy, points.score, track_id), velocity_px_s, tracks)
 
-    def _advance(self, stamp_ns: int) -> None:
-        step_s = 0.0 if self._stamp_ns is None else (stamp_ns - self._stamp_ns) / 1e9
-        self._stamp_ns = stamp_ns
+    def _advance(self, time_ns: int) -> None:
+        step_s, self._time_ns = (time_ns - self._time_ns) / 1e9, time_ns
         states = self._states
         alive = (states.hits >= _CONFIRMING_HITS) | (states.misses <= _TENTATIVE_MISSES)
-        alive &= (states.unseen_s + step_s <= self._gap_s) & (states.doubted_s <= 2 * self._gap_s) & (step_s >= 0)
+        alive &= (states.unseen_s + step_s <= self._gap_s) & (states.doubted_s <= 2 * self._gap_s)
         self._states = states[alive & np.isfinite(states.xy).all(axis=1)]
-        # A camera that stamps every frame alike still sends them in order.
-        self._states.predict(step_s or _USUAL_STEP_S)
+        self._states.predict(step_s)
 
     def _common_shift(self, xy: Array) -> Array:
         states = self._states

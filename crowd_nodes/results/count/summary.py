@@ -51,6 +51,8 @@ class RunSummary:
             self._fullest = not result.fault, result.count, count_text(result.count, result.low, result.high)
         if ground.view is None and ground.fault:
             self.causes.add(f"no ground positions: {ground.fault}", counted.frame.index)
+        if ground.warning:
+            self.causes.add(f"a doubtful scale: {ground.warning}", counted.frame.index)
         if ground.grid is not None:
             self.density.add(ground.grid)
         for state in ground.zones:

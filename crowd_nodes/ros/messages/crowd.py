@@ -9,10 +9,11 @@ import numpy as np
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 
+from crowd_nodes.common.count_error import CountError
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.points import Points
-from crowd_nodes.crowd.mapping.mapper import Observation
+from crowd_nodes.crowd.mapping.observation import Observation
 from crowd_nodes.crowd.pipeline import CrowdResult
 from crowd_nodes.crowd.tracking.link import FrameLink
 from crowd_nodes.media.bags.contents import message_points
@@ -96,6 +97,11 @@ def _with_details(plain: Observation, details: CrowdDetails, width: int, height:
         visibility=Visibility(cells.reshape(-1, columns), width, height),
         link=FrameLink(details.tracks_started_ns, details.previous_ns, homography) if details.is_tracked else None,
         resolved_px=details.resolved_px,
+        people=people,
+        error=CountError(details.shared_error, details.lone_error),
+        person_px=details.person_px,
+        is_still=details.is_still,
+        time_shift_ns=details.time_shift_ns,
     )
 
 

@@ -50,8 +50,6 @@ class CrowdMapper(ProcessingNode[CrowdMapperSettings]):
         else:
             if job.view.origin != mapper.origin:
                 mapper.set_origin(job.view.origin)
-            if job.details and job.details.is_still:
-                mapper.forget()
             result = mapper.process(observation, job.view.camera, job.view.pose)
         self._saved.save(mapper.totals)
         self._topics.publish(job.points.header, result, observation, mapper.placed_zones)
@@ -73,6 +71,7 @@ class CrowdMapper(ProcessingNode[CrowdMapperSettings]):
         self.report_warning("" if expected else result.fault)
         too_high = result.view and self._mapper.is_too_high(result.view)
         self.report_warning("too high to resolve the danger density" if too_high else "", "resolution")
+        self.report_warning(result.warning, "scale")
         self.report(
             "latitude_longitude", "known" if self._mapper.origin else "unknown: it takes a position and heading"
         )

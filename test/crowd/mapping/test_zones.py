@@ -1,12 +1,19 @@
+import dataclasses
+
 import numpy as np
 import pytest
 import shapely
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from crowd_nodes.common.zone import Level
+from crowd_nodes.common.count_error import CountError
+from crowd_nodes.common.zone import Level, Zone
 from crowd_nodes.crowd.mapping.mapper import Mapper, MapperSettings
 from crowd_nodes.crowd.mapping.movement import Crossings
 from crowd_nodes.crowd.mapping.zones import Alarm
-from support.flights import CAMERA, observed, packed, pose
+from crowd_nodes.crowd.tracking.link import FrameLink
+from crowd_nodes.media.visibility.regions import Blindness, Visibility
+from support.flights import CAMERA, observed, packed, pixels, pose
 
 
 @pytest.fixture
@@ -15,8 +22,9 @@ def look(tmp_path):
     (tmp_path / "zones.yaml").write_text("zones: [{name: square, points: [[-4, -4], [4, -4], [4, 4], [-4, 4]]}]")
     mapper = Mapper(MapperSettings(zones=str(tmp_path / "zones.yaml")))
 
-    def state(people_m, position_m=(0, 0, 30), time_s=0.0, fault=""):
-        return mapper.process(observed(people_m, pose(position_m), time_s, fault), CAMERA, pose(position_m)).zones[0]
+    def state(people_m, position_m=(0, 0, 30), time_s=0.0, fault="", **more):
+        observation = dataclasses.replace(observed(people_m, pose(position_m), time_s, fault), **more)
+        return mapper.process(observation, CAMERA, pose(position_m)).zones[0]
 
     return state
 
@@ -59,6 +67,122 @@ def test_blindness_is_unknown_and_does_not_end_an_alert(look):
         blind = look([], time_s=time_s, fault="the picture is black")
         assert (blind.level, blind.count, blind.reason) == (Level.UNKNOWN, -1, "the picture is black")
     assert look(packed(4.7), time_s=10).level == Level.DANGER
+
+
+def hidden(columns, cause=Blindness.VEILED):
+    cells = np.zeros((18, 32), np.uint8)
+    cells[:, columns] = cause
+    return Visibility(cells, 1920, 1080)
+
+
+def watching(*zones):
+    mapper = Mapper(MapperSettings())
+    mapper.zones = list(zones)
+    mapper.set_origin(None)
+    return mapper
+
+
+def test_a_hidden_part_makes_a_zone_unknown_and_widens_its_interval(look):
+    people_m, error = packed(1, 3, (-0.5, 0.5)), CountError(0.2, 0)
+    clear = look(people_m, visibility=hidden(slice(0, 4)), error=error)
+    assert (clear.level, clear.seen, clear.count, clear.low, clear.high) == (Level.NORMAL, 1, 36, 29, 44)
+    part = look(people_m, visibility=hidden(slice(18, 22)), error=error)
+    assert (part.level, part.reason, part.high) == (Level.UNKNOWN, "19% of it is fogged or covered", 54)
+    whole = look([], visibility=hidden(slice(12, 20), Blindness.DARK))
+    assert (whole.level, whole.count, whole.high, whole.reason) == (Level.UNKNOWN, -1, np.inf, "100% of it is black")
+
+
+def test_smoke_over_part_of_a_crush_does_not_end_its_alert(look):
+    look(packed(5.3))
+    for time_s in range(1, 6):
+        assert look([(-3, 0)], time_s=time_s, visibility=hidden(slice(15, 20))).level == Level.DANGER
+
+
+def test_a_large_zone_cannot_hide_a_crowd_in_its_last_tenth():
+    at = pose((0, 0, 50))
+    observation = dataclasses.replace(observed([], at), visibility=hidden(slice(10, 12)))
+    (state,) = watching(Zone("field", shapely.box(-30, -18, 30, 18))).process(observation, CAMERA, at).zones
+    assert (state.seen > 0.9, state.level) == (True, Level.UNKNOWN)
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.integers(0, 10**6), st.floats(15, 60), st.floats(0, 360), st.floats(-90, -25))
+def test_no_unseen_zone_is_normal_and_no_unseen_ground_is_empty(seed, height_m, heading, pitch):
+    random, at = np.random.default_rng(seed), pose((0, 0, height_m), heading, pitch)
+    coarse = random.integers(1, 7, (6, 8)) * (random.random((6, 8)) < random.uniform(0, 0.5))
+    visibility = Visibility(coarse.repeat(3, 0).repeat(4, 1).astype(np.uint8), 1920, 1080)
+    forward = at.rotation.as_matrix()[:, 2]
+    corners_m = height_m * (-forward[:2] / forward[2] + random.uniform(-0.6, 0.6, (12, 2)))
+    mapper = watching(*(Zone(str(n), shapely.box(*corner, *corner + 6)) for n, corner in enumerate(corners_m)))
+    result = mapper.process(dataclasses.replace(observed([], at), visibility=visibility), CAMERA, at)
+    for corner_m, state in zip(corners_m, result.zones, strict=True):
+        places_m = packed(25, 3, corner_m + 3.1)
+        xy = pixels(places_m, at)
+        in_view = ((xy >= 0) & (xy < (1920, 1080))).all(axis=1)
+        seen = in_view & (visibility.at(xy) == Blindness.NONE)
+        assert state.seen == pytest.approx(seen.mean(), abs=0.05)
+        assert state.level != Level.NORMAL or (seen.mean() > 0.85 and not state.reason)
+        assert state.level == Level.NORMAL or state.reason
+        assert seen.any() or not in_view.all() or np.isnan(result.grid.at(corner_m[None] + 3)).all()
+
+
+def test_a_few_points_close_together_raise_no_alert_unless_the_levels_ask_for_it(look):
+    tree_m = np.random.default_rng(0).normal(0, 0.3, (11, 2))
+    state = look(tree_m)
+    assert (state.level, state.peak_density > 2) == (Level.NORMAL, True)
+    strict, at = watching(Zone("stage", shapely.box(-4, -4, 4, 4), levels=(0.2, 1, 2))), pose((0, 0, 30))
+    assert strict.process(observed([(0, 0)], at), CAMERA, at).zones[0].level == Level.WATCH
+
+
+@pytest.mark.parametrize(("shared", "level"), [(0.1, Level.NORMAL), (0.5, Level.UNRESOLVED)])
+def test_normal_needs_the_upper_end_to_agree(look, shared, level):
+    state = look(packed(1.5), error=CountError(shared, 0))
+    assert (state.level, "allows up to 2." in state.reason) == (level, level != Level.NORMAL)
+
+
+def test_a_point_may_stand_for_several_people(look):
+    people_m = packed(1, centre_m=(0.5, 0.5))
+    state = look(people_m, people=np.full(len(people_m), 6.0))
+    assert (state.count, state.level) == (6 * 64, Level.DANGER)
+
+
+@pytest.mark.parametrize(("resolved_px", "level"), [(12, Level.NORMAL), (13, Level.UNRESOLVED)])
+def test_the_models_own_size_decides_what_is_resolved(look, resolved_px, level):
+    state = look([(0, 0)], (0, 0, 50), resolved_px=resolved_px)
+    assert (state.level, np.isfinite(state.high)) == (level, level == Level.NORMAL)
+
+
+@pytest.mark.parametrize(
+    ("size", "level", "words"),
+    [(1.1, Level.NORMAL, ""), (1.5, Level.UNRESOLVED, "large"), (0.2, Level.UNRESOLVED, "small")],
+)
+def test_peoples_size_may_contradict_the_height(look, size, level, words):
+    state = look(packed(1), person_px=size * 0.6 * CAMERA.matrix[0, 0] / 28.4)
+    assert state.level == level
+    assert f"look too {words}" in state.reason if words else not state.reason
+
+
+def test_zones_in_pixels_count_without_a_pose():
+    left, door = shapely.box(0, 0, 960, 1080), shapely.LineString([(0, 500), (1920, 500)])
+    mapper, at = watching(Zone("left", left, in_pixels=True), Zone("door", door, in_pixels=True)), pose((0, 0, 30))
+    for step in range(8):
+        walking = observed([(-5, step / 2 - 1), (5, 3)], at, step / 2)
+        area, line = mapper.unmapped(dataclasses.replace(walking, visibility=hidden([])), "no pose").zones
+    assert (area.count, area.level, line.crossings_in, line.crossings_out) == (1, Level.UNKNOWN, 1, 0)
+    assert mapper.placed_zones == []
+
+
+def test_totals_outlive_a_new_mapper_and_restarted_ids_cross_nothing():
+    def see(mapper, north_m, step, started_ns=0):
+        link = FrameLink(started_ns, (step - 1) * 10**9)
+        walking = dataclasses.replace(observed([(0, north_m)], pose((0, 0, 30)), step), link=link)
+        mapper.process(walking, CAMERA, pose((0, 0, 30)))
+        return mapper.totals["gate"]
+
+    old, new = watching(Zone("gate", GATE)), watching(Zone("gate", GATE))
+    assert [see(old, -1, 1), see(old, 1, 2), see(old, -1, 3, started_ns=3)] == [(0, 0), (1, 0), (1, 0)]
+    new.continue_from(old)
+    assert [see(new, 1, 4), see(new, -1, 5)] == [(1, 0), (1, 1)]
 
 
 GATE = shapely.LineString([(-2, 0), (0, 0), (2, 0)])

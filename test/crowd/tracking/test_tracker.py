@@ -8,9 +8,11 @@ from scipy.spatial import KDTree
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.points import Points
+from crowd_nodes.common.timeline import Timeline
 from crowd_nodes.crowd.pipeline import CrowdPipeline, CrowdSettings
 from crowd_nodes.crowd.tracking.assignment import best_pairs, best_pairs_by_region
 from crowd_nodes.crowd.tracking.tracker import Tracker
+from crowd_nodes.media.visibility.regions import Blindness, Visibility
 from support import flights
 
 STEP_NS = 40_000_000
@@ -55,18 +57,39 @@ def test_people_who_pass_each_other_keep_their_ids():
         assert tracked.points.track_id.tolist() == [0, 1]
 
 
+def follower():
+    tracker, timeline = Tracker(), Timeline()
+
+    def follow(step, points, cause=Blindness.NONE):
+        frame = timeline.place(Frame(np.zeros((200, 300, 3), np.uint8), step * STEP_NS))
+        return tracker.follow(frame, Visibility.uniform(300, 200, cause), points, NOBODY, np.eye(3))
+
+    return follow
+
+
 def test_stamps_that_jump_back_start_new_tracks_which_go_on():
-    tracker = after_a_walk()
-    ids = [tracker.update(step * STEP_NS, walker(20), NOBODY).points.track_id[0] for step in range(5)]
-    assert ids == [1] * 5
+    follow = follower()
+    tracked = [follow(step, walker(0)) for step in (7, 8, 9, 2, 3)]
+    assert [each.points.track_id[0] for each in tracked] == [0, 0, 0, 1, 1]
+    assert [each.link.started_ns // STEP_NS for each in tracked] == [7, 7, 7, 2, 2]
+    assert [each.link.previous_ns // STEP_NS for each in tracked] == [7, 7, 8, 2, 2]
 
 
 def test_constant_stamps_give_ids_but_no_speed():
-    tracker = Tracker()
+    follow = follower()
     for step in range(10):
-        tracked = tracker.update(0, walker(step), NOBODY, np.eye(3))
+        tracked = follow(0, walker(step))
     assert tracked.points.track_id.tolist() == [0]
     assert np.isnan(tracked.velocity_px_s).all()
+
+
+@pytest.mark.parametrize(("cause", "bridged", "later_id"), [("NONE", 1, 0), ("VEILED", 0, 0), ("FROZEN", 0, 1)])
+def test_no_track_is_shown_where_nothing_is_seen_and_none_outlives_a_freeze(cause, bridged, later_id):
+    follow = follower()
+    for step in range(5):
+        follow(step, walker(step))
+    assert len(follow(5, NOBODY, Blindness[cause]).tracks) == bridged
+    assert follow(6, walker(6)).points.track_id.tolist() == [later_id]
 
 
 def test_a_crowd_past_the_limit_is_refused():

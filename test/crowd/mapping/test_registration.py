@@ -1,0 +1,90 @@
+"""Simulated flights over a counting line, with true pictures and false poses."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+import shapely
+
+from crowd_nodes.common.frame import Frame
+from crowd_nodes.common.zone import Zone
+from crowd_nodes.crowd.mapping.mapper import Mapper, MapperSettings
+from crowd_nodes.crowd.tracking.camera_motion import CameraMotion
+from crowd_nodes.crowd.tracking.tracker import Tracker
+from crowd_nodes.media.visibility.regions import Visibility
+from support import flights
+from support.flights import SMALL_CAMERA, pose
+
+FPS = 8
+ERRORS = {  # of east, north, height and heading
+    "step": lambda t: (7.4 * (2 < t < 4), 0, 0, 0),
+    "drift": lambda t: (2 * np.sin(t / 2), -0.3 * t, 0, 0),
+    "past the limit": lambda t: (20 * (t > 2), 0, 0, 0),
+    "compass and barometer": lambda t: (0, 0, 2 * np.sin(t), 6 * np.sin(2 * t)),
+}
+PATHS = {"hover": lambda t: (0.1 * np.sin(t), 0.1 * np.cos(2 * t)), "pass": lambda t: (1.5 * t - 4, 0.2 * t)}
+
+
+def fly(people_m, path, error, seconds=6, background=True, arrives=lambda step: True):
+    """The line's totals, and the last result. The line runs north through east = 0."""
+    mapper, motion, tracker, random = Mapper(MapperSettings()), CameraMotion(), Tracker(), np.random.default_rng(0)
+    mapper.zones = [Zone("gate", shapely.LineString([(0, -9), (0, 9)]))]
+    mapper.set_origin(None)
+    for step in range(seconds * FPS):
+        time_s = step / FPS
+        true = pose((*path(time_s), 25))
+        *off_m, off_deg = error(time_s)
+        seen = flights.observed(people_m(time_s), true, time_s, camera=SMALL_CAMERA)
+        seen.points.xy[:] += random.normal(0, 0.4, seen.points.xy.shape)
+        frame = Frame(flights.render(people_m(time_s), true), seen.stamp_ns)
+        homography = motion.update(frame.image, seen.points.xy) if background else None
+        tracked = tracker.follow(frame, Visibility.uniform(480, 270), seen.points, seen.points[:0], homography)
+        seen = dataclasses.replace(seen, points=tracked.points, velocity_px_s=tracked.velocity_px_s, link=tracked.link)
+        if arrives(step):
+            result = mapper.process(seen, SMALL_CAMERA, pose(true.position_m + off_m, off_deg))
+    return mapper.totals["gate"], result
+
+
+def standing(_):
+    return flights.packed(0.8, 6, (0.1, 0))
+
+
+def walking(time_s):
+    """Thirty who walk east and thirty who walk west. In six seconds all but the last rank of each cross."""
+    ranks = np.array([(-0.8 - 1.2 * rank, 0.5 + lane) for rank in range(6) for lane in range(5)], float)
+    ranks[-5:, 0] -= 3
+    eastward = ranks + np.array([1.3 * time_s, 0])
+    return np.vstack([eastward, -eastward])
+
+
+@pytest.mark.parametrize("error", ERRORS)
+@pytest.mark.parametrize("path", PATHS)
+def test_a_standing_crowd_crosses_nothing(path, error):
+    assert fly(standing, PATHS[path], ERRORS[error], 5)[0] == (0, 0)
+
+
+@pytest.mark.parametrize("how", [{"background": False}, {"arrives": lambda step: step < 4 or step % 3}])
+def test_nor_does_it_without_a_background_or_when_frames_are_lost(how):
+    assert fly(standing, PATHS["hover"], ERRORS["step"], 5, **how)[0] == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("path", "error"), [("hover", "step"), ("hover", "drift"), ("pass", "step"), ("pass", "drift")]
+)
+def test_walkers_are_counted_within_a_tenth(path, error):
+    totals, _ = fly(walking, PATHS[path], ERRORS[error])
+    assert totals == pytest.approx((25, 25), rel=0.1)
+
+
+def test_the_map_ignores_a_step_at_first_and_follows_it_in_the_end():
+    def offset_m(seconds):
+        result = fly(lambda _: np.zeros((1, 2)), lambda _: (0, 0), lambda t: (5 * (t > 0.5), 0, 0, 0), seconds)[1]
+        return result.ground_m[0, 0]
+
+    assert offset_m(1) < 0.2
+    assert offset_m(12) == pytest.approx(5 * (1 - np.exp(-11.4 / 30)), abs=0.3)
+
+
+def test_a_pose_that_was_typed_keeps_its_zones_under_the_camera():
+    result = fly(standing, lambda t: (t, 0), lambda t: (-t, 0, 0, 0), 2)[1]
+    assert result.view.pose.position_m.tolist() == [0, 0, 25]
