@@ -35,12 +35,12 @@ def test_average_precision_is_that_of_pycocotools(seed):
         "annotations": [{**label, "id": number} for number, label in enumerate(labels, 1)],
     }
     reference.createIndex()
-    judge = COCOeval(reference, reference.loadRes(results), "bbox")
-    judge.evaluate(), judge.accumulate(), judge.summarize()
+    official = COCOeval(reference, reference.loadRes(results), "bbox")
+    official.evaluate(), official.accumulate(), official.summarize()
 
     figures = score_boxes(found, truth, 0).summary()
-    assert [figures["AP50-95"], figures["AP50"]] == pytest.approx(100 * judge.stats[:2])
-    assert figures["recall"] == pytest.approx(100 * judge.eval["recall"][0, 0, 0, -1])
+    assert [figures["AP50-95"], figures["AP50"]] == pytest.approx(100 * official.stats[:2])
+    assert figures["recall"] == pytest.approx(100 * official.eval["recall"][0, 0, 0, -1])
 
 
 def test_near_recall_counts_confident_boxes_on_near_people():
