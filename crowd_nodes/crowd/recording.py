@@ -43,7 +43,7 @@ class RecordingPipeline:
         camera = read_camera(settings.calibration) if settings.calibration else None
         self.view = RecordedView(settings.recording, address, source, camera)
         self.mapper = Mapper(settings.mapping, self.view.origin)
-        if self.mapper.zones and not self.view.can_map:
+        if not self.view.can_map and not all(zone.in_pixels for zone in self.mapper.zones):
             raise InputError(f"{settings.mapping.zones}: zones cannot be placed, as there are {self.view.notes[-1]}")
         if self.view.origin is None and any(zone.geographic for zone in self.mapper.zones):
             raise InputError(f"{settings.mapping.zones}: {NO_ORIGIN}")

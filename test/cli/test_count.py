@@ -72,6 +72,21 @@ def test_a_flight_from_its_video_and_the_telemetry_beside_it(tmp_path, count, vi
     assert len(list(open_source(out / "annotated.mp4"))) == 30
 
 
+def test_a_fixed_camera_counts_in_zones_of_pixels_with_no_pose(tmp_path, count):
+    (tmp_path / "frames").mkdir()
+    for step in range(10):
+        walking_up = flights.render([(-3, step * 0.2 - 0.9), (8, 0)], flights.pose((0, 0, 25)))
+        cv2.imwrite(str(tmp_path / f"frames/{step}.png"), walking_up)
+    middle_y, middle_x = (side // 2 for side in walking_up.shape[:2])
+    (tmp_path / "zones.yaml").write_text(
+        f"units: pixels\nzones: [{{name: left, points: [[0, 50], [{middle_x}, 50], [{middle_x}, 900], [0, 900]]}}]\n"
+        f"lines: [{{name: door, points: [[0, {middle_y}], [{middle_x}, {middle_y}]]}}]"
+    )
+    assert count(tmp_path / "frames", "--fps", 8, "--zones", tmp_path / "zones.yaml") == 0
+    zone, line = read_rows(tmp_path / "out/zone_states.csv")[-2:]
+    assert (zone["count"], zone["level"], line["crossings_in"], line["crossings_out"]) == ("1", "unknown", "1", "0")
+
+
 def test_with_no_heading_metres_and_speeds_hold_and_it_says_why(tmp_path, count, capsys):
     video = flights.write_flight(tmp_path / "flight.mp4", gimbal=False)
     assert count(video, "--telemetry", tmp_path / "flight.SRT", "--pitch", -85, "--hfov", 70, "--no-annotate") == 0

@@ -20,6 +20,7 @@ from crowd_nodes.results.count.summary import RunSummary
 from crowd_nodes.results.count.tables import CrowdTables, write_density_table
 from crowd_nodes.results.draw.annotated import AnnotatedWriter
 from crowd_nodes.results.draw.crowd import CrowdPainter
+from crowd_nodes.results.draw.image_zones import draw_image_zones
 
 
 class CountRun:
@@ -68,10 +69,15 @@ class CountRun:
     def _annotate(self, counted: CountedFrame, pictures: AnnotatedWriter | None) -> Callable[[], Array]:
         """Write the frame's picture if all are wanted, and give a way to get it for the report."""
         if pictures is None:
-            return lambda: CrowdPainter().annotate(counted.frame, counted.result)
-        drawing = self._painter.annotate(counted.frame, counted.result)
+            return lambda: self._draw(CrowdPainter(), counted)
+        drawing = self._draw(self._painter, counted)
         pictures.write(dataclasses.replace(counted.frame, image=drawing))
         return lambda: drawing
+
+    def _draw(self, painter: CrowdPainter, counted: CountedFrame) -> Array:
+        drawing = painter.annotate(counted.frame, counted.result)
+        draw_image_zones(drawing, self._pipeline.mapper.zones, counted.ground.zones)
+        return drawing
 
     def _finish(self, folder: Path, features: CrowdFeatures | None, stopped: list[str]) -> None:
         mapper = self._pipeline.mapper

@@ -41,8 +41,10 @@ class CrowdReport:
         self._summary, self._mapper = summary, mapper
         self._counts, self._seen = Timeline(), Timeline()
         areas = [zone.name for zone in mapper.zones if not zone.is_line]
-        self._densities = {name: Timeline() for name in areas[:_CHARTED_ZONES]}
-        self._levels = {name: Timeline() for name in areas[:_STRIPS]}
+        on_ground = [zone.name for zone in mapper.zones if not (zone.is_line or zone.in_pixels)]
+        self._people = {name: Timeline() for name in areas[:_CHARTED_ZONES]}
+        self._densities = {name: Timeline() for name in on_ground[:_CHARTED_ZONES]}
+        self._levels = {name: Timeline() for name in on_ground[:_STRIPS]}
         self._busiest, self._blindest, self._heat = TopFrames(), TopFrames(2), TopFrames(1)
         self._start = ""
 
@@ -54,13 +56,22 @@ class CrowdReport:
         if counted.ground.view and self._mapper.is_too_high(counted.ground.view):
             cause = "densities that may read too low: they were taken from too high to resolve a crush"
             summary.causes.add(cause, counted.frame.index)
-        timelines = (self._counts, self._seen, *self._densities.values(), *self._levels.values())
+        timelines = (
+            self._counts,
+            self._seen,
+            *self._people.values(),
+            *self._densities.values(),
+            *self._levels.values(),
+        )
         for timeline, moment in itertools.product(timelines, summary.gap or ()):
             timeline.add(moment, math.nan)
         moment = summary.moment(counted)
         self._counts.add(moment, math.nan if result.fault else result.count, (result.low, result.high))
         self._seen.add(moment, 100 * result.visibility.seen)
         for state in counted.ground.zones:
+            if state.name in self._people:
+                count = state.count if state.count >= 0 and math.isfinite(state.high) else math.nan
+                self._people[state.name].add(moment, count, (state.low, state.high))
             if state.name in self._densities:
                 self._densities[state.name].add(moment, state.peak_density)
             if state.name in self._levels:
@@ -130,6 +141,8 @@ class CrowdReport:
             add_level_strips(report, self._levels, x_label)
         header = ("Zone", "Level", f"From ({x_label})", "To", "Peak persons/m²", "Time of day", "End")
         report.table(self._alerts_title, header, map(self._alert_row, self._summary.alerts))
+        if self._people:
+            report.timeline("People in zones, with the 90% interval", self._people, x_label, "people")
         if self._densities and self._summary.density.grid is not None:
             report.timeline("Peak density of zones", self._densities, x_label, "persons/m²")
 

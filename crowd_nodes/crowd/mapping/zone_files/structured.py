@@ -23,24 +23,39 @@ from crowd_nodes.crowd.mapping.zone_files.yaml_nodes import (
 
 _MAX_METRES = 1e7
 _AREA_KEYS = ("points", "holes")
-_KEYS = {"zones": ("name", *_AREA_KEYS, "parts", "levels"), "lines": ("name", "points")}
+_KEYS = {"zones": ("name", "units", *_AREA_KEYS, "parts", "levels"), "lines": ("name", "units", "points")}
+_IN_PIXELS = {"pixels": True, "pixel": True, "px": True, "metres": False, "meters": False, "m": False}
 
 
 def read_yaml(root: yaml.Node, zones: ZoneList) -> None:
-    for kind, entries in fields_of(root, "a zone file", tuple(_KEYS)).items():
+    """`units` at the top of the file holds for each zone and line that has none of its own."""
+    top = fields_of(root, "a zone file", (*_KEYS, "units"))
+    units = {"units": top.pop("units")} if "units" in top else {}
+    for kind, entries in top.items():
         for number, node in enumerate(items_of(entries, kind), 1):
-            fields = fields_of(node, f"a {kind[:-1]}", _KEYS[kind])
+            fields = units | fields_of(node, f"a {kind[:-1]}", _KEYS[kind])
             with shapes.within(shapes.described(kind[:-1], number, _name(fields)), line_of(node)):
                 paths = _Paths(zones, geojson=False)
                 if kind == "lines":
                     shape: BaseGeometry = paths.line(required(node, "a line", "points"))
                 else:
                     shape = shapes.joined(list(_yaml_areas(node, fields, paths)))
-                if not paths.geographic and shape.length < 0.1:
-                    raise Fault("these metres are tiny: write degrees as {lat: 52.5, lon: 13.4}")
-                zones.add(
-                    Zone(_name(fields) or shapes.default_name(shape, number), shape, paths.geographic, _levels(fields))
-                )
+                zones.add(_yaml_zone(fields, shape, number, paths.geographic))
+
+
+def _yaml_zone(fields: dict[str, yaml.Node], shape: BaseGeometry, number: int, geographic: bool) -> Zone:
+    in_pixels = _IN_PIXELS.get(text_of(fields["units"]).lower()) if "units" in fields else False
+    if in_pixels is None:
+        raise fault_at(fields["units"], "units must be metres or pixels")
+    if in_pixels and geographic:
+        raise Fault("these points are latitude and longitude, but their units are pixels")
+    if in_pixels and "levels" in fields:
+        raise Fault("a zone in pixels has no density, so it takes no levels")
+    if in_pixels and max(shape.bounds) <= 1:
+        raise Fault("these pixels are tiny: write whole pixels, not fractions of the image")
+    if not geographic and shape.length < 0.1:
+        raise Fault("these metres are tiny: write degrees as {lat: 52.5, lon: 13.4}")
+    return Zone(_name(fields) or shapes.default_name(shape, number), shape, geographic, _levels(fields), in_pixels)
 
 
 def _yaml_areas(zone: yaml.Node, fields: dict[str, yaml.Node], paths: _Paths) -> Iterator[BaseGeometry]:
