@@ -127,7 +127,7 @@ class CrowdReport:
             facts["Picture seen, when not blind"] = share_text(seen)
         if summary.density.grid is not None:
             facts["Peak persons/m²"] = summary.density.grid.highest
-        if summary.zones:
+        if summary.zones and self._levels:  # lines and zones in pixels can raise no alert
             facts[self._alerts_title] = summary.alert_count
         return facts
 
@@ -139,8 +139,8 @@ class CrowdReport:
         report.table("Zones and lines", _ZONE_HEADER, map(self._zone_row, self._summary.zones.values()))
         if self._levels:
             add_level_strips(report, self._levels, x_label)
-        header = ("Zone", "Level", f"From ({x_label})", "To", "Peak persons/m²", "Time of day", "End")
-        report.table(self._alerts_title, header, map(self._alert_row, self._summary.alerts))
+            header = ("Zone", "Level", f"From ({x_label})", "To", "Peak persons/m²", "Time of day", "End")
+            report.table(self._alerts_title, header, map(self._alert_row, self._summary.alerts))
         if self._people:
             report.timeline("People in zones, with the 90% interval", self._people, x_label, "people")
         if self._densities and self._summary.density.grid is not None:
