@@ -49,11 +49,15 @@ class DensityGrid:
 
 @dataclass(frozen=True, eq=False)
 class Crowding:
-    """The density on a grid and at each person's place, and the people within a 4.5 m square round each person."""
+    """The density on a grid and at each person's place, and the people within a 4.5 m square round each person.
+
+    `seen` tells for each of the grid's cells in view whether people could be seen there.
+    """
 
     grid: DensityGrid
     per_m2: Array
     group: Array
+    seen: Array
 
 
 def crowding(view: GroundView, coverage: Coverage, ground_m: Array, people: Array, trusted: bool = True) -> Crowding:
@@ -75,21 +79,26 @@ def crowding(view: GroundView, coverage: Coverage, ground_m: Array, people: Arra
     per_m2 = _blur(counts) / (np.maximum(_blur(in_view.astype(np.float32)), 0.4) * CELL_M**2)
     group = cv2.boxFilter(counts, -1, (_GROUP_CELLS,) * 2, normalize=False, borderType=cv2.BORDER_CONSTANT)
     at_people = per_m2[rows, columns]
-    east_m, north_m = (
-        ((first + np.arange(count) + 0.5) * CELL_M).astype(np.float32)
-        for first, count in zip(first_cell, (width, height), strict=True)
-    )
-    seen = (view.pixels_per_m(east_m[None], north_m[:, None]) >= _MIN_PERSON_PX / PERSON_WIDTH_M) & trusted
+    seen = (view.pixels_per_m(*cell_centres(first_cell, per_m2.shape)) >= _MIN_PERSON_PX / PERSON_WIDTH_M) & trusted
     for part in coverage.blind.values():
         seen &= filled(part, first_cell, seen.shape) == 0
     per_m2[(in_view == 0) | ~(seen | (per_m2 > _TRACE_PER_M2))] = np.nan
-    return Crowding(DensityGrid(per_m2, first_cell), at_people, group[rows, columns])
+    return Crowding(DensityGrid(per_m2, first_cell), at_people, group[rows, columns], seen)
 
 
-def filled(area: BaseGeometry, first_cell: Array, shape: tuple[int, ...], cell_m: float = CELL_M) -> Array:
+def cell_centres(first_cell: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """East as a row and north as a column, which broadcast to the grid."""
+    east_m, north_m = (
+        ((first + np.arange(count) + 0.5) * CELL_M).astype(np.float32)
+        for first, count in zip(first_cell, shape[::-1], strict=True)
+    )
+    return east_m[None], north_m[:, None]
+
+
+def filled(area: BaseGeometry, first_cell: Array, shape: tuple[int, ...]) -> Array:
     """A grid of uint8 with 1 in each cell that the area touches."""
     rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(area))]
-    outlines = [np.round((ring / cell_m - first_cell - 0.5) * 16).astype(np.int32) for ring in rings if len(ring)]
+    outlines = [np.round((ring / CELL_M - first_cell - 0.5) * 16).astype(np.int32) for ring in rings if len(ring)]
     return cv2.fillPoly(np.zeros(shape, np.uint8), outlines, (1,), shift=4)
 
 
