@@ -70,6 +70,9 @@ def test_a_flight_from_its_video_and_the_telemetry_beside_it(tmp_path, count, vi
     assert shapely.geometry.shape(busy[0]["geometry"]).contains(shapely.MultiPoint(lon_lat(*truth_m)))
     assert columns(read_rows(out / "density.csv"), "peak_density").max() == pytest.approx(0.31, abs=0.03)
     assert len(list(open_source(out / "annotated.mp4"))) == 30
+    assert (out / "venue.csv").read_text().startswith("zone,people,low,high,seen\n")
+    everything = read_rows(out / "venue.csv")[1]
+    assert (everything["zone"], everything["people"], everything["seen"]) == ("all", "6", "1.0")
 
 
 def test_a_fixed_camera_counts_in_zones_of_pixels_with_no_pose(tmp_path, count):

@@ -16,13 +16,15 @@ from crowd_nodes.common.frame import Array
 from crowd_nodes.common.zone import Zone
 from crowd_nodes.crowd.mapping.density import CELL_M, cell_centres, filled
 from crowd_nodes.crowd.mapping.mapper import GroundResult
+from crowd_nodes.crowd.mapping.movement import Slip
 from crowd_nodes.crowd.mapping.resolution import MEASURED_PER_M2
 from crowd_nodes.crowd.venue.alignment import GroundMemory
-from crowd_nodes.crowd.venue.tiles import TiledGrid
+from crowd_nodes.crowd.venue.tiles import MAX_TILES, TILE_M, TiledGrid
 
 ALL = "all"
 _PERIOD_S = 0.4  # frames closer in time than this show the same
 _MAX_OFFSET_M = 25.0
+_MAX_SLIP_M = 10.0
 # A view's quality is the share of the danger density that it resolves, up to 1.
 _UNSEEN_QUALITY = 1e-6
 _AS_GOOD = 1.5  # views whose qualities differ by less than this factor are averaged
@@ -55,12 +57,17 @@ class Venue:
         self._error = UNCALIBRATED
         self._offset_sum_m, self._views = np.zeros(2), 0
         self._last_s, self._elapsed_s = -math.inf, 0.0
-        self._last_position_m: Array | None = None
+        self._position_m: Array | None = None
+        self._slipped_m, self._is_adrift = np.zeros(2), False
 
     @property
-    def is_full(self) -> bool:
-        """Whether ground was left out, as there was more than can be kept."""
-        return self._cells.is_full
+    def problem(self) -> str:
+        """Why the totals have no upper end, whatever was seen."""
+        if self._cells.is_full:
+            return f"the venue total leaves out the ground past the first {MAX_TILES * TILE_M**2 / 1e6:.0f} km²"
+        if self._is_adrift:
+            return "the venue total is that of one view: the camera moved, but its position and heading are not known"
+        return ""
 
     def add(self, result: GroundResult, image: Array | None = None) -> None:
         """Take a frame. With its image it is laid on the earlier ones by the look of the ground, by `offset_m`."""
@@ -68,17 +75,15 @@ class Venue:
         if sighting is None or view is None or sighting.crowding is None or sighting.resolution is None:
             return
         observation, step_s = sighting.observation, sighting.observation.time_s - self._last_s
+        moved = self._follow(view.pose.position_m[:2], sighting.slip)
         if 0 <= step_s < _PERIOD_S and not observation.is_still:
             return
         self._last_s, self._error = observation.time_s, observation.error
         self._elapsed_s += step_s if 0 < step_s < math.inf else 0
-        # A pose that was typed never changes, and says that all pictures show the same ground.
-        moved = not np.array_equal(view.pose.position_m, self._last_position_m)
         if image is not None and moved and not observation.fault:
             guess_m = self._mean_offset_m if observation.is_still else self.offset_m
             self.offset_m = np.clip(self._ground.align(image, view, guess_m), -_MAX_OFFSET_M, _MAX_OFFSET_M)
             self._offset_sum_m, self._views = self._offset_sum_m + self.offset_m, self._views + 1
-            self._last_position_m = view.pose.position_m
         first_cell, seen = sighting.crowding.grid.first_cell, sighting.crowding.seen
         shift = np.round(self.offset_m / CELL_M).astype(int)
         people = np.zeros(seen.shape, np.float32)
@@ -91,6 +96,16 @@ class Venue:
         quality = np.where(seen, np.minimum(resolved / MEASURED_PER_M2, 1), _UNSEEN_QUALITY)
         # A view fades out towards its edge, so that no seam cuts a crowd twice or not at all.
         self._merge(first_cell + shift, people, cv2.distanceTransform(in_view, cv2.DIST_L2, 3), quality)
+
+    def _follow(self, position_m: Array, slip: Slip | None) -> bool:
+        """Whether the pose has moved. One that was typed never does, even if the ground passes by under it."""
+        moved, self._position_m = self._position_m is None or bool(np.any(position_m != self._position_m)), position_m
+        if moved:
+            self._slipped_m = np.zeros(2)
+        elif slip:
+            self._slipped_m += slip(position_m[None])[0] - position_m
+            self._is_adrift |= bool(np.linalg.norm(self._slipped_m) > _MAX_SLIP_M)
+        return moved
 
     @property
     def _mean_offset_m(self) -> Array:
@@ -123,7 +138,7 @@ class Venue:
             return VenueTotal(name)
         whole = in_view if area is None else max(in_view, _cell_count(area))
         low, high = self._error.interval(round(people))
-        has_upper_end = resolved >= whole / 2 and not self.is_full
+        has_upper_end = resolved >= whole / 2 and not self.problem
         return VenueTotal(
             name, round(people), low, round(high * whole / resolved) if has_upper_end else math.inf, float(seen / whole)
         )

@@ -13,11 +13,12 @@ from crowd_nodes.common.frame import Array
 from crowd_nodes.common.output import OutputFolder
 from crowd_nodes.common.progress import with_progress
 from crowd_nodes.crowd.recording import CountedFrame, CountSettings, RecordingPipeline
+from crowd_nodes.crowd.venue.total import Venue
 from crowd_nodes.media.source import Source
 from crowd_nodes.results.count.features import CrowdFeatures
 from crowd_nodes.results.count.report import CrowdReport
 from crowd_nodes.results.count.summary import RunSummary
-from crowd_nodes.results.count.tables import CrowdTables, write_density_table
+from crowd_nodes.results.count.tables import CrowdTables, write_density_table, write_venue_table
 from crowd_nodes.results.draw.annotated import AnnotatedWriter
 from crowd_nodes.results.draw.crowd import CrowdPainter
 from crowd_nodes.results.draw.image_zones import draw_image_zones
@@ -31,6 +32,7 @@ class CountRun:
         self._pipeline = RecordingPipeline(settings, address, source)
         self._painter = CrowdPainter()
         self.summary = RunSummary(source.is_sequence)
+        self.venue = Venue(settings.mapping.head_height_m)
         self._report = CrowdReport(self.summary, self._pipeline.mapper)
 
     @property
@@ -41,7 +43,7 @@ class CountRun:
     @property
     def losses(self) -> list[str]:
         """What went wrong on the way."""
-        return [*self.summary.losses, *filter(None, [self._source.problem])]
+        return [*self.summary.losses, *filter(None, [self._source.problem, self.venue.problem])]
 
     def write(self, output: OutputFolder, annotate: bool) -> None:
         """A run that is interrupted, as that of a stream must be, still leaves whole files and a report."""
@@ -61,6 +63,7 @@ class CountRun:
             for frame in with_progress(itertools.chain([first], frames), "Counting", source.length):
                 counted = self._pipeline.process(frame)
                 tables.write(counted)
+                self.venue.add(counted.ground, frame.image)
                 if features:
                     features.write(frame, counted.result.points, counted.ground)
                 self._report.add(counted, self._annotate(counted, pictures))
@@ -84,5 +87,6 @@ class CountRun:
         self._report.page(self._source.name, [*stopped, *self.losses, *self.notes]).write(folder / "report.html")
         if self.summary.density.grid is not None:
             write_density_table(folder, self.summary.density.grid, mapper.origin)
+            write_venue_table(folder, self.venue.totals(mapper.placed_zones))
         if features:
             features.finish(mapper.placed_zones, self.summary, mapper.settings.levels)

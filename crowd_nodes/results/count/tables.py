@@ -16,6 +16,7 @@ from crowd_nodes.common.zone import ZoneState
 from crowd_nodes.crowd.mapping.density import DensityGrid
 from crowd_nodes.crowd.pipeline import CrowdResult
 from crowd_nodes.crowd.recording import CountedFrame
+from crowd_nodes.crowd.venue.total import VenueTotal
 from crowd_nodes.results.tables import TableWriter
 from crowd_nodes.results.wording import interval_cells
 
@@ -78,6 +79,16 @@ def _zone_row(state: ZoneState, clock: datetime | None) -> tuple[object, ...]:
     interval = interval_cells(state.count, state.low, state.high)
     time = clock and clock.isoformat(timespec="milliseconds")
     return state.name, level, *measures, state.crossings_in, state.crossings_out, state.reason, *interval, time
+
+
+def write_venue_table(folder: Path, totals: Iterable[VenueTotal]) -> None:
+    with TableWriter(folder / "venue.csv", ("zone", "people", "low", "high", "seen")) as table:
+        for total in totals:
+            people, interval = (
+                None if total.people < 0 else total.people,
+                interval_cells(total.people, total.low, total.high),
+            )
+            table.write([(total.name, people, *interval, round(total.seen, 3))])
 
 
 def write_density_table(folder: Path, grid: DensityGrid, origin: GeoOrigin | None) -> None:

@@ -10,6 +10,7 @@ import shapely
 from crowd_nodes.common.count_error import CountError
 from crowd_nodes.common.zone import Zone
 from crowd_nodes.crowd.mapping.mapper import Mapper, MapperSettings
+from crowd_nodes.crowd.tracking.link import FrameLink
 from crowd_nodes.crowd.venue import tiles
 from crowd_nodes.crowd.venue.total import Venue
 from crowd_nodes.media.visibility.regions import Blindness, Visibility
@@ -93,7 +94,16 @@ def test_past_its_limit_the_total_has_no_upper_end(monkeypatch):
     venue = Venue(1.6)
     add(venue, CROWD_M, (0, 0), 0)
     add(venue, CROWD_M, (500, 0), 1)
-    assert (venue.is_full, venue.totals([])[0].high) == (True, np.inf)
+    assert ("leaves out" in venue.problem, venue.totals([])[0].high) == (True, np.inf)
+
+
+def test_a_flight_with_a_typed_pose_is_not_taken_for_one_place():
+    venue, mapper, at = Venue(1.6), Mapper(MapperSettings()), pose((0, 0, 25))
+    for step in range(8):
+        link = FrameLink(0, (step - 1) * 10**9, np.array([[1, 0, 30.0], [0, 1, 0], [0, 0, 1]]))
+        seen = dataclasses.replace(flights.observed(CROWD_M, at, step, camera=SMALL_CAMERA), link=link)
+        venue.add(mapper.process(seen, SMALL_CAMERA, at))
+        assert ("the camera moved" in venue.problem) == (venue.totals([])[0].high == np.inf) == (step >= 5)
 
 
 def test_ground_that_repeats_is_left_where_the_gps_puts_it():
