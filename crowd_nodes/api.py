@@ -8,9 +8,13 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from crowd_nodes.common.arguments import check_keywords, checked_frame, checked_path, settings_from
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, Frame
+from crowd_nodes.common.pose import Pose
 from crowd_nodes.common.timeline import Timeline
 from crowd_nodes.crowd.mapping.mapper import MapperSettings
 from crowd_nodes.crowd.mapping.recorded_view import RecordingSettings
@@ -20,6 +24,7 @@ from crowd_nodes.inference.catalog import model_path
 from crowd_nodes.media import sources
 from crowd_nodes.media.source import Source
 from crowd_nodes.results.values import CrowdCount, People, Person, ZoneCount
+from crowd_nodes.stereo.depth.images import in_metres
 from crowd_nodes.stereo.pairs.frame import StereoFrame
 from crowd_nodes.stereo.pairs.rectification import Rectifiers
 from crowd_nodes.stereo.pipeline import StereoPipeline, StereoSettings
@@ -77,7 +82,7 @@ class CrowdCounter:
 
 
 class PersonVerifier:
-    """Tells real people from pictures in one stereo camera's images. The keywords are the options of `verify`."""
+    """Tells real people from pictures with a stereo or depth camera. The keywords are the options of `verify`."""
 
     def __init__(self, *, calib: str | Path | Sequence[str | Path] | None = None, **settings: object) -> None:
         check_keywords("PersonVerifier", settings, StereoSettings)
@@ -88,12 +93,39 @@ class PersonVerifier:
         self._pipeline = StereoPipeline(stereo, Rectifiers(files, stereo))
         self._stream = _Stream()
 
-    def process(self, left: Array | Frame, right: Array | Frame, *, stamp: float | None = None) -> People:
-        """A pair of BGR images. With a `stamp` in seconds it follows the pair before, and without one it is a still."""
-        other = checked_frame("right", right, None, 0)
+    def process(
+        self,
+        left: Array | Frame,
+        right: Array | Frame | None = None,
+        *,
+        depth: Array | None = None,
+        stamp: float | None = None,
+        odometry: ArrayLike | None = None,
+    ) -> People:
+        """Two BGR images, or one with its aligned `depth` in uint16 millimetres or float metres.
+
+        With a `stamp` in seconds they follow the pair before, and without one they are a still. `odometry` is the
+        robot's pose at that time: x, y and z, and then a quaternion's x, y, z and w.
+        """
+        if right is not None and depth is not None:
+            raise InputError("give right or depth, not both")
+        other = checked_frame("right", right, None, 0) if depth is None else None
+        depth_m = None if depth is None else in_metres(np.asarray(depth), "depth")
+        body_pose = None if odometry is None else _checked_pose(odometry)
         frame = self._stream.next("left", left, stamp)
-        skew_ns = other.stamp_ns - frame.stamp_ns if isinstance(left, Frame) and isinstance(right, Frame) else 0
-        return People.of(self._pipeline.process(StereoFrame(**vars(frame), right=other.image, skew_ns=skew_ns)))
+        skew_ns = right.stamp_ns - frame.stamp_ns if isinstance(left, Frame) and isinstance(right, Frame) else 0
+        pair = StereoFrame(
+            **vars(frame), right=other and other.image, depth=depth_m, skew_ns=skew_ns, body_pose=body_pose
+        )
+        return People.of(self._pipeline.process(pair))
+
+
+def _checked_pose(odometry: ArrayLike) -> Pose:
+    try:
+        numbers = np.asarray(odometry, float).reshape(7)
+    except (TypeError, ValueError):
+        raise InputError("odometry must be seven numbers: x, y, z, and a quaternion's x, y, z, w") from None
+    return Pose.of(numbers[:3], numbers[3:])
 
 
 class _Stream:

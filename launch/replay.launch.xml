@@ -17,6 +17,7 @@
   <arg name="left_topic" default="/left/image_raw" description="ground: the left images; camera_info stands beside them."/>
   <arg name="right_topic" default="/right/image_raw" description="ground: the right images."/>
   <arg name="odom_topic" default="/odom" description="ground: the robot's odometry."/>
+  <arg name="mount_any_frame" default="true" description="ground: put the images' frame on TF for RViz, if the bag does not."/>
 
   <group>
     <set_remap from="camera/image_raw" to="$(var image_topic)"/>

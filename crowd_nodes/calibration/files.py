@@ -53,6 +53,21 @@ def read_camera(path: Path) -> Camera:
     return camera
 
 
+def read_depth_camera(paths: Sequence[Path]) -> Camera:
+    """The colour camera of a depth camera, from its file or that file's folder. Of two cameras, the first."""
+    return read_camera(_files_in(paths[0])[0] if paths[0].is_dir() else paths[0])
+
+
+def check_calibration(paths: Sequence[Path]) -> None:
+    """Refuse files that can serve neither a pair nor a depth camera."""
+    files = _files_in(paths[0]) if len(paths) == 1 and paths[0].is_dir() else paths
+    parts = [fields for path in files for fields in read_fields(path)]
+    if len(parts) == 1 and (holds_one_camera(parts[0]) or (is_kalibr(parts[0]) and not parts[0].has("cam1"))):
+        read_camera(files[0])
+    else:
+        read_calibration(files)
+
+
 def files_by_frame(paths: Sequence[Path]) -> dict[str, Path]:
     """By image name, the files of a folder that has one for each frame, as KITTI's does. Otherwise nothing."""
     if len(paths) != 1 or not paths[0].is_dir():

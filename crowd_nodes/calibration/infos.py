@@ -1,4 +1,4 @@
-"""A stereo calibration from two CameraInfo messages, whether rclpy or a bag made them."""
+"""A calibration from CameraInfo messages, whether rclpy or a bag made them."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ import numpy as np
 
 from crowd_nodes.calibration.camera import Camera
 from crowd_nodes.calibration.camera_info import camera_from_info
-from crowd_nodes.calibration.stereo_pair import StereoCalibration
+from crowd_nodes.calibration.stereo_pair import StereoCalibration, check_lens, with_tx_on_the_right
 
 
 @dataclass(frozen=True)
 class CameraInfos:
-    """The left and right messages, unchecked, and the names of their topics."""
+    """The left and right messages, or a depth camera's one, unchecked, and the names of their topics."""
 
     messages: Sequence[Any]
     topics: Sequence[str]
@@ -26,13 +26,25 @@ class InfoCalibration:
     """Cameras repeat their calibration with every image; this gives the same object until its numbers change."""
 
     def __init__(self) -> None:
-        self._last: StereoCalibration | None = None
+        self._cameras: list[Camera] = []
+        self._last: StereoCalibration | Camera | None = None
 
-    def of(self, infos: CameraInfos) -> StereoCalibration:
-        left, right = map(camera_from_info, infos.messages, infos.topics)
-        if self._last is None or not (_equal(left, self._last.left) and _equal(right, self._last.right)):
-            self._last = StereoCalibration(left, right, " and ".join(infos.topics))
+    def of(self, infos: CameraInfos) -> StereoCalibration | Camera:
+        """A pair's calibration from two messages, or a depth camera's from one."""
+        cameras = list(map(camera_from_info, infos.messages, infos.topics))
+        if self._last is None or len(cameras) != len(self._cameras) or not all(map(_equal, cameras, self._cameras)):
+            self._last, self._cameras = _checked(cameras, infos), cameras
         return self._last
+
+
+def _checked(cameras: list[Camera], infos: CameraInfos) -> StereoCalibration | Camera:
+    if len(cameras) == 1:
+        check_lens(cameras[0], infos.topics[0])
+        return cameras[0]
+    # The part of a topic's name just before camera_info names the camera.
+    left_name, right_name = ("".join(topic.split("/")[-2:]) for topic in infos.topics)
+    left, right = with_tx_on_the_right(cameras[0], cameras[1], left_name, right_name)
+    return StereoCalibration(left, right, " and ".join(infos.topics))
 
 
 def _equal(one: Camera, other: Camera) -> bool:

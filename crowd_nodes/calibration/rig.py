@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from crowd_nodes.calibration.camera import Camera
 from crowd_nodes.common.frame import Array
 
+_USUAL_DEPTH_BASELINE_M = 0.075
+
 
 @dataclass(frozen=True)
 class RectifiedRig:
@@ -26,6 +28,12 @@ class RectifiedRig:
     cy: float
     baseline_m: float
     disparity_offset_px: float = 0.0
+    is_depth_camera: bool = False
+
+    @classmethod
+    def of_depth_camera(cls, width: int, height: int, focal_px: float, cx: float, cy: float) -> RectifiedRig:
+        """A depth camera does not tell its baseline. That of a usual one stands in, as a measure of its errors."""
+        return cls(width, height, focal_px, cx, cy, _USUAL_DEPTH_BASELINE_M, is_depth_camera=True)
 
     def depth_m(self, disparity_px: ArrayLike) -> Array:
         """Depth along the optical axis; NaN at and beyond infinity."""

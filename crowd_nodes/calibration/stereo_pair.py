@@ -103,7 +103,10 @@ class StereoCalibration:
         elif abs(across_m) < 1e-6:
             cause = f"there is no baseline: both cameras have the same Tx ({self.left.projection[0, 3]:g})"
         elif across_m < 0 and abs(right_m[0]) < 1e-9:
-            cause = f"left and right are swapped ({tx}): give the left camera's calibration first"
+            cause = (
+                f"left and right are swapped ({tx}): give the left camera's calibration first; "
+                "in files saved from OAK-D's driver, move Tx to the right camera"
+            )
         elif across_m < 0:
             cause = f"the cameras are swapped ({tx}, where it must be negative): exchange them and calibrate again"
         elif across_m > MAX_BASELINE_M:
@@ -116,6 +119,25 @@ class StereoCalibration:
         else:
             return
         raise InputError(f"{self.name}: {cause}")
+
+
+def with_tx_on_the_right(left: Camera, right: Camera, left_name: str, right_name: str) -> tuple[Camera, Camera]:
+    """OAK-D's driver puts the right camera's Tx on the left one.
+
+    Two calibrations in the wrong order look the same, so this is mended only if their topics say which is which.
+    """
+    is_named = all(
+        own in name.lower() and other not in name.lower()
+        for name, own, other in ((left_name, "left", "right"), (right_name, "right", "left"))
+    )
+    if not (is_named and left.projection[0, 3] < 0 and right.projection[0, 3] == 0):
+        return left, right
+    moved = np.zeros((3, 4))
+    moved[0, 3] = left.projection[0, 3]
+    return (
+        dataclasses.replace(left, projection=left.projection - moved),
+        dataclasses.replace(right, projection=right.projection + moved),
+    )
 
 
 def unrectified_camera(size: Size, matrix: Array, distortion: Array, model: str = "plumb_bob") -> Camera:

@@ -37,6 +37,13 @@ def command(
     out: Annotated[Path, typer.Option(help="The folder for people.csv, pictures, clouds and report.html.")],
     settings: StereoSettings,
     right: Right = "",
+    depth: Annotated[
+        str,
+        typer.Option(
+            help="In place of --right: depth that is aligned to --left, in 16-bit millimetres or 32-bit metres. "
+            "An image, folder, pattern, bag or BAG#/topic."
+        ),
+    ] = "",
     calib: Calib = None,
     more_calib: MoreCalib = None,
     fps: Annotated[float | None, typer.Option(help="Makes folders a sequence at this rate, with tracks.")] = None,
@@ -45,20 +52,20 @@ def command(
     view: Annotated[bool, typer.Option("--view", help="Show the clouds afterwards (needs the open3d extra).")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the results that --out holds.")] = False,
 ) -> None:
-    """Find the people in stereo footage, and tell the real ones from posters and cut-outs."""
+    """Find the people in stereo or depth footage, and tell the real ones from posters and cut-outs."""
     from crowd_nodes.common.progress import with_progress
     from crowd_nodes.results.folders import VERIFY, output_folder
     from crowd_nodes.results.verify.output import VerifyOutput, cloud_files
     from crowd_nodes.results.verify.ply import require_viewer, view_clouds
-    from crowd_nodes.stereo.pairs.sources import open_pairs
+    from crowd_nodes.stereo.depth.sources import open_cameras
     from crowd_nodes.stereo.pipeline import StereoPipeline, rectifiers_for
 
     if view:
         require_viewer()
-    with open_pairs(left, right, settings, math.nan if fps is None else fps) as source:
+    with open_cameras(left, right, depth, settings, math.nan if fps is None else fps) as source:
         rectifiers = rectifiers_for(source, calibration_files(calib, more_calib), settings)
         results = map(StereoPipeline(settings, rectifiers).process, source)
-        folder = output_folder(out, overwrite, VERIFY, [left, right, calib, more_calib, settings])
+        folder = output_folder(out, overwrite, VERIFY, [left, right, depth, calib, more_calib, settings])
         # A calibration that does not fit the images shows at the first pair: no file is touched before then.
         first = list(itertools.islice(results, 1))
         with VerifyOutput(folder.clear(), source, annotate=annotate, clouds=clouds or view) as output:

@@ -106,6 +106,12 @@ class Person:
     vx: float = math.nan
     vy: float = math.nan
     vz: float = math.nan
+    odom_x: float = math.nan
+    odom_y: float = math.nan
+    odom_z: float = math.nan
+    odom_vx: float = math.nan
+    odom_vy: float = math.nan
+    odom_vz: float = math.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +128,7 @@ class People:
         found, boxes = result.verification, result.verification.boxes
         if (count := people_count(boxes, found.fault)) is None:
             return cls((Person("unknown", found.fault),), None, found.fault, result.frame.image)
-        columns = boxes.xyxy, boxes.score, boxes.distance_m, found.motion.position_m, found.motion.velocity_m_s
+        columns = boxes.xyxy, boxes.score, boxes.distance_m, found.motion.table
         people = tuple(
             Person(Verdict(verdict).name.lower(), reason, None if track == NO_TRACK else track, *numbers)
             for verdict, reason, track, numbers in zip(

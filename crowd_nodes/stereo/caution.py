@@ -10,7 +10,7 @@ from crowd_nodes.calibration.rig import RectifiedRig
 from crowd_nodes.common.boxes import Verdict
 from crowd_nodes.common.frame import Array
 from crowd_nodes.stereo.cloud import Cloud
-from crowd_nodes.stereo.relief.method import usable_range_m
+from crowd_nodes.stereo.relief.weighing import usable_range_m
 from crowd_nodes.stereo.sighting import Sighting
 
 # A detector's box on a figure that runs out of the image stops short of the edge by up to this share of its size.
@@ -51,7 +51,7 @@ def with_caution(rig: RectifiedRig, left: Array, box: Array, sighting: Sighting)
     """No picture is told from a part of a figure, and a figure with no range gets a cloud all the same."""
     depth_m = float(sighting.position_m[2])
     in_right_image = box - (float(rig.disparity_px(depth_m)), 0, 0, 0)
-    if cut_sides(rig, box).any() or cut_sides(rig, in_right_image)[0]:
+    if cut_sides(rig, box).any() or (cut_sides(rig, in_right_image)[0] and not rig.is_depth_camera):
         sighting = sighting.doubted("the figure is cut off by the image's edge")
     elif depth_m < usable_range_m(rig)[0]:
         sighting = sighting.doubted("too near for this rig to see a whole person")

@@ -36,6 +36,11 @@ class Motion:
         rotation, origin_m = odom_from_camera[:3, :3], odom_from_camera[:3, 3]
         return cls(position_m, tracked_m_s @ rotation, position_m @ rotation.T + origin_m, tracked_m_s)
 
+    @property
+    def table(self) -> Array:
+        """N x 12: the position and the velocity in the camera's frame, and then in the odometry frame."""
+        return np.hstack([self.position_m, self.velocity_m_s, self.odom_position_m, self.odom_velocity_m_s])
+
     def without_velocity(self) -> Motion:
         unknown = np.full_like(self.position_m, np.nan)
         return Motion(self.position_m, unknown, self.odom_position_m, unknown)

@@ -82,18 +82,18 @@ class StreamVerifier:
         elif frame.restarts:
             self._verifier.reset()
         right = frame.right_frame()
-        right_fault = "the image is missing" if right is None else self._right_health.look(right).fault
+        right_fault = "" if right is None else self._right_health.look(right).fault
         faults = [f"{side} camera: {fault}" for side, fault in (("left", left.fault), ("right", right_fault)) if fault]
         mount = frame.mount or self._settings.mount
         found = self._verifier.verify(
             frame.image,
-            frame.right,
+            frame.depth if rig.is_depth_camera else frame.right,
             left.boxes,
             time_s=None if frame.is_still else frame.time_s,
             skew_s=frame.skew_ns / 1e9,
             right_boxes=right_boxes,
             odom_from_camera=None if frame.body_pose is None else _matrix(frame.body_pose) @ _matrix(mount),
-            fault="; ".join(faults),
+            fault=frame.fault or "; ".join(faults),
         )
         return found if frame.is_timed else dataclasses.replace(found, motion=found.motion.without_velocity())
 

@@ -16,12 +16,14 @@ from crowd_nodes.common.points import NO_TRACK
 from crowd_nodes.common.settings import Settings, setting
 from crowd_nodes.stereo.caution import with_caution
 from crowd_nodes.stereo.cloud import Cloud
+from crowd_nodes.stereo.depth.method import sight_depth
 from crowd_nodes.stereo.motion import Motion
 from crowd_nodes.stereo.pairs.alignment import Alignment, check_alignment
 from crowd_nodes.stereo.pairs.turn import TurnMonitor
 from crowd_nodes.stereo.paper import method as paper
 from crowd_nodes.stereo.paper.svm import LinearSvm
-from crowd_nodes.stereo.relief.method import sight_relief, usable_range_m
+from crowd_nodes.stereo.relief.method import sight_relief
+from crowd_nodes.stereo.relief.weighing import usable_range_m
 from crowd_nodes.stereo.sighting import Sighting
 from crowd_nodes.stereo.tracks import Tracked, Tracker
 
@@ -55,6 +57,10 @@ class Verifier:
     """Verifies the pairs of one rig. It keeps tracks, so use one for each stream."""
 
     def __init__(self, settings: VerifierSettings, rig: RectifiedRig, tracker: Tracker | None = None) -> None:
+        if rig.is_depth_camera and settings.method == "paper":
+            raise InputError(
+                "the paper's method matches two images, and a depth camera gives one: set method to relief"
+            )
         self.rig = rig
         self.needs_right_boxes = settings.method == "paper"
         self._svm = LinearSvm.read(Path(settings.svm)) if settings.svm else LinearSvm()
@@ -80,7 +86,7 @@ class Verifier:
     ) -> Verification:
         """Verify boxes of the left image. `odom_from_camera` is 4 x 4, and `fault` one that is known already.
 
-        Pairs with a `time_s`, which must rise, are a sequence.
+        For a depth camera, `right` is the depth in metres. Pairs with a `time_s`, which must rise, are a sequence.
         """
         self._check_size(left, "left")
         xyxy = np.clip(np.nan_to_num(boxes.xyxy.astype(np.float64)), 0, (self.rig.width, self.rig.height) * 2)
@@ -111,6 +117,8 @@ class Verifier:
         """A sighting for each box, or else the rig's fault."""
         if right is None:
             return [], "right camera: the image is missing"
+        if self.rig.is_depth_camera:
+            return sight_depth(self.rig, left, right, xyxy)
         self._check_size(right, "right")
         alignment = check_alignment(self.rig, left, right, skew_s)
         turn = TurnMonitor(self.rig) if time_s is None else self._turn

@@ -13,6 +13,7 @@ from crowd_nodes.datasets.simulator.render import SensorSettings
 from crowd_nodes.datasets.simulator.scenes import render_cases
 from crowd_nodes.media.images import write_image
 from support.calibrations import write_ros
+from support.depth_cameras import millimetres, sensed
 
 RIG = RectifiedRig(640, 480, 600.0, 319.5, 239.5, 0.2)
 VERDICTS = ["real", "pseudo"]
@@ -79,3 +80,9 @@ def stereo_records(count=3, skew_ns=0, odometry=False):
 def read_rows(path):
     with path.open(newline="") as file:
         return list(csv.DictReader(file))
+
+
+@functools.cache
+def depth_mm():
+    """What a depth camera in the left camera's place gives."""
+    return millimetres(RIG, sensed(RIG, scene().true_depth_m(), np.random.default_rng(0)))

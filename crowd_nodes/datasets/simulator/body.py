@@ -148,11 +148,18 @@ class Body:
         np.copyto(lit, sum((miss[axis] - back * along[axis]) * light[axis] for axis in range(3)), where=nearer)
         material[nearer] = part.material + 1
 
-    def shade(self, rays: Rays) -> Array:
+    def _trace_all(self, rays: Rays) -> tuple[Array, Array, Array]:
         shape = len(rays.y), len(rays.x)
         travel, lit, material = np.full(shape, 1e3, np.float32), np.zeros(shape, np.float32), np.zeros(shape, np.uint8)
         for part in self.parts:
             self._trace(part, rays, (travel, lit, material))
+        return travel, lit, material
+
+    def depth_along(self, rays: Rays) -> Array:
+        return self._trace_all(rays)[0]
+
+    def shade(self, rays: Rays) -> Array:
+        travel, lit, material = self._trace_all(rays)
         column = ((rays.origin_m[0] + travel * rays.x) / _CLOTH_SIZE_M[0] + 0.5) * self.cloth.shape[1]
         row = ((rays.origin_m[1] + travel * rays.y[:, None]) / _CLOTH_SIZE_M[1] + 1) * self.cloth.shape[0]
         pattern = cv2.remap(self.cloth, column, row, cv2.INTER_LINEAR)

@@ -60,6 +60,9 @@ class Thing(Protocol):
     def oversampling(self, height_px: float) -> int:
         """How many rays each way a pixel needs when the thing looks this tall."""
 
+    def depth_along(self, rays: Rays) -> Array:
+        """For each ray that meets the thing, how far that is along the camera's axis."""
+
     def shade(self, rays: Rays) -> Array:
         """BGRA for each ray, with the colour multiplied by the alpha."""
 
@@ -91,16 +94,19 @@ class Eye:
     def clipped(self, box: Array) -> Array:
         return np.asarray(np.clip(box, 0, (self.width, self.height) * 2))
 
-    def look(self, thing: Thing, window: tuple[int, int, int, int], samples: int) -> Array:
-        """The thing's BGRA picture in a window (x1, y1, x2, y2), from `samples` squared rays a pixel."""
+    def rays(self, place: Place, window: tuple[int, int, int, int], samples: int = 1) -> Rays:
+        """`samples` squared rays for each pixel of a window (x1, y1, x2, y2)."""
         x1, y1, x2, y2 = window
         x = ((np.arange(x1 * samples, x2 * samples) + 0.5) / samples - 0.5 - self.cx) / self.focal_px
         y = ((np.arange(y1 * samples, y2 * samples) + 0.5) / samples - 0.5 - self.cy) / self.focal_px
-        place = thing.place
         along = (np.column_stack([x, np.zeros_like(x), np.ones_like(x)]) @ place.rotation).astype(np.float32)
         origin_m = np.array([self.x_m - place.x_m, -CAMERA_HEIGHT_M, -place.z_m]) @ place.rotation
-        rays = Rays(origin_m.astype(np.float32), along[:, 0], y.astype(np.float32), along[:, 2])
-        return cv2.resize(thing.shade(rays), (x2 - x1, y2 - y1), interpolation=cv2.INTER_AREA)
+        return Rays(origin_m.astype(np.float32), along[:, 0], y.astype(np.float32), along[:, 2])
+
+    def look(self, thing: Thing, window: tuple[int, int, int, int], samples: int) -> Array:
+        """The thing's BGRA picture in a window."""
+        size = window[2] - window[0], window[3] - window[1]
+        return cv2.resize(thing.shade(self.rays(thing.place, window, samples)), size, interpolation=cv2.INTER_AREA)
 
     def paint(self, canvas: Array, thing: Thing) -> None:
         """Draw the thing over what the canvas holds."""

@@ -1,17 +1,34 @@
-"""Walkers cut out of the footage of a fixed camera, and a body's relief to go with each."""
+"""Photographed people, from files or cut out of a fixed camera's footage, and a body's relief to go with each."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
+from crowd_nodes.media.images import list_images, open_header
 
 _LEAST_HEIGHT_PX = 60
 _MARGIN_PX = 4
+
+
+def read_portraits(folder: Path) -> list[Array]:
+    """Pictures of one upright person on a transparent ground, cut to the figure. Colour is multiplied by alpha."""
+    portraits = []
+    for path in list_images(folder):
+        with open_header(path, str(path)) as file:
+            picture = np.asarray(file.convert("RGBA").convert("RGBa"))[..., [2, 1, 0, 3]]
+        x, y, width, height = cv2.boundingRect(np.ascontiguousarray(picture[..., 3]))
+        if picture[..., 3].all() or not width:
+            raise InputError(f"{path}: a portrait must show one person on a transparent ground")
+        portraits.append(np.ascontiguousarray(picture[y : y + height, x : x + width]))
+    if not portraits:
+        raise InputError(f"{folder}: the folder holds no images")
+    return portraits
 
 
 def _moving(frame: Array, background: Array) -> Array:

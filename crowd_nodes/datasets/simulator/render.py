@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -30,9 +31,12 @@ class SensorSettings(Settings):
 
 @dataclass(frozen=True, eq=False)
 class RenderedPair:
+    """`true_depth_m()` works out the depth of each left pixel, for a simulated depth camera."""
+
     left: Array
     right: Array
     targets: Targets
+    true_depth_m: Callable[[], Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +90,17 @@ def _targets(eye: Eye, exhibits: Sequence[Exhibit]) -> Targets:
     )
 
 
+def _true_depth_m(eye: Eye, yard: Yard, exhibits: Sequence[Exhibit]) -> Array:
+    down = np.maximum((np.arange(eye.height, dtype=np.float32)[:, None] - eye.cy) / eye.focal_px, 1e-6)
+    depth_m = np.minimum(CAMERA_HEIGHT_M / down, yard.depth_m).repeat(eye.width, axis=1)
+    for thing in (thing for exhibit in exhibits for thing in exhibit.things):
+        x1, y1, x2, y2 = (int(value) for value in eye.clipped(eye.box(thing.place, thing.outline_m())))
+        if x2 > x1 and y2 > y1:
+            rays, behind_m = eye.rays(thing.place, (x1, y1, x2, y2)), depth_m[y1:y2, x1:x2]
+            np.minimum(behind_m, thing.depth_along(rays), out=behind_m, where=thing.shade(rays)[..., 3] > 127)
+    return depth_m
+
+
 def render_pair(
     rig: RectifiedRig, yard: Yard, exhibits: Sequence[Exhibit], sensor: SensorSettings, random: np.random.Generator
 ) -> RenderedPair:
@@ -97,4 +112,5 @@ def render_pair(
             for thing in exhibit.things:
                 eye.paint(canvas, thing)
         images.append(_record(canvas, gain, sensor, random))
-    return RenderedPair(images[0], images[1], _targets(eyes[0], exhibits))
+    depth = functools.partial(_true_depth_m, eyes[0], yard, exhibits)
+    return RenderedPair(images[0], images[1], _targets(eyes[0], exhibits), depth)

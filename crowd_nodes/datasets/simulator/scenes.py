@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from crowd_nodes.calibration.rig import RectifiedRig
 from crowd_nodes.common.errors import InputError
+from crowd_nodes.common.frame import Array
 from crowd_nodes.common.settings import setting
 from crowd_nodes.datasets.simulator.exhibits import BACKINGS, OCCLUDERS, PRINTS, Case, build_exhibit
 from crowd_nodes.datasets.simulator.optics import Place
+from crowd_nodes.datasets.simulator.portraits import read_portraits
 from crowd_nodes.datasets.simulator.render import RenderedPair, SensorSettings, Yard, render_pair
 
 _HALF_LANE_M = 0.55
@@ -31,6 +35,7 @@ class SceneSettings(SensorSettings):
     plain_prints: float = setting(0.0, "Share of prints that show such plain clothes.", 0, 1)
     backed: float = setting(0.3, "Share of targets just before a wall or a billboard of a person.", 0, 1)
     occluded: float = setting(0.2, "Share of targets behind a panel, a carried board or a railing.", 0, 1)
+    portraits: str = setting("", "A folder of photographed people on a transparent ground, in place of drawn ones.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -79,17 +84,18 @@ def _line_up(rig: RectifiedRig, waiting: deque[Case]) -> list[tuple[Case, Place]
 
 
 def render_cases(
-    rig: RectifiedRig, cases: Sequence[Case], sensor: SensorSettings, seed: int = 0
+    rig: RectifiedRig, cases: Sequence[Case], sensor: SensorSettings, seed: int = 0, portraits: Sequence[Array] = ()
 ) -> Iterator[RenderedPair]:
     """Pairs that show the cases in their order."""
     random, waiting = np.random.default_rng([seed, 1]), deque(cases)
+    photographs = itertools.cycle(portraits)
     farthest_m = max(case.distance_m for case in cases)
     while waiting:
         exhibits = []
         for case, place in _line_up(rig, waiting):
             # Textures hold somewhat finer detail than the pixels do, as real cloth does.
             density_px_m = 1.5 * rig.focal_px / place.z_m
-            exhibits.append(build_exhibit(case, place, random, max(density_px_m, 10)))
+            exhibits.append(build_exhibit(case, place, random, max(density_px_m, 10), next(photographs, None)))
         yield render_pair(rig, Yard.random(random, farthest_m + random.uniform(2, 15)), exhibits, sensor, random)
 
 
@@ -101,4 +107,5 @@ def count_pairs(rig: RectifiedRig, settings: SceneSettings) -> int:
 
 
 def render_scenes(rig: RectifiedRig, settings: SceneSettings) -> Iterator[RenderedPair]:
-    return render_cases(rig, draw_cases(settings), settings, settings.seed)
+    portraits = read_portraits(Path(settings.portraits).expanduser()) if settings.portraits else []
+    return render_cases(rig, draw_cases(settings), settings, settings.seed, portraits)

@@ -43,7 +43,13 @@ class Sheet:
         row = ((rays.origin_m[1] + self.lift_m + travel * rays.y[:, None]) / self.height_m + 1) * rows - 0.5
         return np.broadcast_to(column, row.shape).astype(np.float32, order="C"), row.astype(np.float32, copy=False)
 
+    def depth_along(self, rays: Rays) -> Array:
+        return np.broadcast_to((self._surface_m(rays) - rays.origin_m[2]) / rays.z, (len(rays.y), len(rays.x)))
+
     def shade(self, rays: Rays) -> Array:
+        return cv2.remap(self.picture, *self._texels(rays, self._surface_m(rays)), cv2.INTER_LINEAR)
+
+    def _surface_m(self, rays: Rays) -> Array:
         # The surface is shallow, so going back and forth between the ray and the surface settles in a few rounds.
         depth_m = np.zeros_like(rays.x)
         for _ in range(8):
@@ -53,4 +59,4 @@ class Sheet:
             for _ in range(3):
                 texels = self._texels(rays, depth_m)
                 depth_m = cv2.remap(self.depth_m, *texels, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        return cv2.remap(self.picture, *self._texels(rays, depth_m), cv2.INTER_LINEAR)
+        return depth_m

@@ -15,32 +15,12 @@ from crowd_nodes.results.draw.annotated import AnnotatedWriter
 from crowd_nodes.results.draw.boxes import draw_boxes, verdict_counts
 from crowd_nodes.results.report.collect import Timeline, TopFrames
 from crowd_nodes.results.report.page import Report
+from crowd_nodes.results.tally import Tally
 from crowd_nodes.results.verify.ply import write_ply
 from crowd_nodes.results.verify.tables import PeopleTables, people_count
 from crowd_nodes.stereo.pairs.sources import StereoSource
 from crowd_nodes.stereo.pipeline import StereoResult
 from crowd_nodes.stereo.verifier import usable_range_m
-
-_MAX_CAUSES = 50
-
-
-class Tally:
-    """Counts causes that differ only in their numbers together, under the first one's words."""
-
-    def __init__(self) -> None:
-        self._counts: Counter[str] = Counter()
-        self._first: dict[str, tuple[str, int]] = {}
-
-    def add(self, cause: str, frame: int) -> None:
-        kind = "".join(filter(str.isalpha, cause))
-        if kind not in self._first and len(self._first) >= _MAX_CAUSES:
-            kind = cause = "others"
-        self._first.setdefault(kind, (cause, frame))
-        self._counts[kind] += 1
-
-    def rows(self) -> list[tuple[str, int, int]]:
-        """The cause, the frame where it first came, and how often it did."""
-        return [(*self._first[kind], count) for kind, count in self._counts.most_common()]
 
 
 class VerifySummary:
@@ -95,7 +75,7 @@ class VerifySummary:
         report.write(path)
 
     def _rig_facts(self) -> dict[str, str]:
-        if self._rig is None:
+        if self._rig is None or self._rig.is_depth_camera:
             return {}
         return {"Baseline": f"{self._rig.baseline_m * 100:.1f} cm", "Usable range": range_text(self._rig)}
 

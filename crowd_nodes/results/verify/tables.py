@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import numpy as np
-
 from crowd_nodes.common.boxes import Boxes, Verdict
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.points import NO_TRACK
@@ -40,8 +38,7 @@ class PeopleTables:
             self._people.write([(*which, *[None] * 5, "unknown", fault, None, None, fault, *[None] * len(_MOTION))])
             self._counts.write([(*which, *[None] * 4, fault)])
             return
-        parts = motion.position_m, motion.velocity_m_s, motion.odom_position_m, motion.odom_velocity_m_s
-        numbers = (np.hstack(parts).round(3) + 0.0).tolist()
+        numbers = (motion.table.round(3) + 0.0).tolist()
         self._people.write((*which, *_cells(boxes, row), fault, *numbers[row]) for row in range(len(boxes)))
         self._counts.write([(*which, count, *verdict_counts(boxes).values(), fault)])
 

@@ -21,6 +21,11 @@ IMAGE_KINDS = (Image, CompressedImage, StereoPair)
 _IMAGE_QUEUE = 2
 
 
+def image_choices(topic: str, transport: str = "auto", suffix: str = "compressed") -> list[tuple[type, str]]:
+    raw, compressed = (Image, topic), (CompressedImage, f"{topic}/{suffix}")
+    return {"auto": [raw, compressed], "raw": [raw], "compressed": [compressed]}[transport]
+
+
 class ConnectedNode(ConfiguredNode[OwnSettings]):
     """Makes publishers, subscriptions and timers that last until `disconnect`."""
 
@@ -48,9 +53,7 @@ class ConnectedNode(ConfiguredNode[OwnSettings]):
 
     def subscribe_image(self, topic: str, callback: Callable[[Any], None], transport: str = "auto") -> Input:
         """`auto` takes the raw topic if it is published, and otherwise its /compressed one."""
-        raw, compressed = (Image, topic), (CompressedImage, f"{self.resolve_topic_name(topic)}/compressed")
-        choices = {"auto": [raw, compressed], "raw": [raw], "compressed": [compressed]}
-        return self.subscribe_any(choices[transport], callback, watch=True)
+        return self.subscribe_any(image_choices(self.resolve_topic_name(topic), transport), callback, watch=True)
 
     def subscribe_any(self, choices: Sequence[tuple[type, str]], callback: Callable[[Any], None], watch: bool) -> Input:
         """The first of these (type, topic) that has a publisher."""

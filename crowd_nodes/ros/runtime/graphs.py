@@ -23,6 +23,7 @@ from crowd_nodes.msg import (
     GroundPoints,
     LabeledBoxes,
     PairDetails,
+    PersonTracks,
     ZoneCounts,
     ZoneStates,
 )
@@ -102,10 +103,12 @@ def _ground() -> GraphPlan:
     recorded = {
         **{f"stereo/{side}/image_rect": Image for side in ("left", "right")},
         **{f"stereo/{side}/camera_info": CameraInfo for side in ("left", "right")},
+        "stereo/depth/image_rect": Image,
         "stereo/details": PairDetails,
         "odom": Odometry,
         "people/detections": LabeledBoxes,
         "people/verified": LabeledBoxes,
+        "people/tracks": PersonTracks,
     }
     nodes = (StereoCapture, PersonDetector, StereoVerifier)
     result = (LabeledBoxes, "people/verified")

@@ -17,8 +17,8 @@ from crowd_nodes.evaluation.bags.pictures import pictures_of
 from crowd_nodes.evaluation.bags.scores import Output
 from crowd_nodes.ros.base.node import LOSSLESS_QUEUE
 from crowd_nodes.ros.base.subscriptions import qos
+from crowd_nodes.ros.ground.capture_settings import StereoCaptureSettings
 from crowd_nodes.ros.messages.conversions import stamp_ns
-from crowd_nodes.ros.nodes.stereo_capture import StereoCaptureSettings
 from crowd_nodes.ros.runtime import dds
 from crowd_nodes.ros.runtime.graphs import plan_of
 from crowd_nodes.ros.runtime.runner import Graph

@@ -28,11 +28,11 @@ from crowd_nodes.media.bags.writer import BagWriter
 from crowd_nodes.media.images import encode_image
 from crowd_nodes.media.sources import ImageSource
 from crowd_nodes.msg import LabeledBoxes
-from crowd_nodes.ros.base.pair_listener import INFO_TOPICS, RECTIFIED_TOPICS
 from crowd_nodes.ros.base.subscriptions import type_name
+from crowd_nodes.ros.ground.topics import INFO_TOPICS, OWN_FRAME_ID, RECTIFIED_TOPICS
 from crowd_nodes.ros.messages import conversions
-from crowd_nodes.ros.messages.boxes import to_labeled_boxes, to_pair_details
-from crowd_nodes.ros.nodes.stereo_capture import OWN_FRAME_ID
+from crowd_nodes.ros.messages.boxes import to_labeled_boxes
+from crowd_nodes.ros.messages.pairs import to_pair_details
 from crowd_nodes.stereo.pairs.rectification import Rectifiers
 from crowd_nodes.stereo.pairs.sources import StereoSource
 

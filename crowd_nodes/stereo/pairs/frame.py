@@ -19,8 +19,9 @@ from crowd_nodes.media.bags.contents import message_pose
 class StereoFrame(Frame):
     """The left frame, the right image unless it is missing, and how much later that one was taken.
 
+    A depth camera gives `depth` in place of `right`: float32 metres for each left pixel, and NaN for none.
     `body_pose` is the robot's odometry at the stamp, `mount` the left optical frame on the robot if it is known,
-    and `infos` the calibration that came with the images.
+    `infos` the calibration that came with the images, and `fault` why the source does not trust the pair.
     """
 
     right: Array | None = None
@@ -28,6 +29,9 @@ class StereoFrame(Frame):
     body_pose: Pose | None = None
     infos: CameraInfos | None = None
     mount: Pose | None = None
+    odom_frame_id: str = ""
+    depth: Array | None = None
+    fault: str = ""
 
     @classmethod
     def of(cls, left: Frame, right: Frame | None) -> StereoFrame:

@@ -14,6 +14,7 @@ from crowd_nodes.media.images import list_images
 _MARKS = (
     ("left", "right"),
     ("(?<![a-z])l(?![a-z])", "(?<![a-z])r(?![a-z])"),
+    ("colou?r|rgb", "depth"),
     ("cam_?0", "cam_?1"),
     ("[_-]0$", "[_-]1$"),
 )

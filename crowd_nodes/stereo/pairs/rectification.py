@@ -12,16 +12,18 @@ import cv2
 import numpy as np
 
 from crowd_nodes.calibration.camera import Camera
-from crowd_nodes.calibration.files import files_by_frame, read_calibration
+from crowd_nodes.calibration.camera_info import resized_camera
+from crowd_nodes.calibration.files import check_calibration, files_by_frame, read_calibration, read_depth_camera
 from crowd_nodes.calibration.infos import InfoCalibration
 from crowd_nodes.calibration.rig import RectifiedRig
-from crowd_nodes.calibration.stereo_pair import FISHEYE, Size, StereoCalibration
+from crowd_nodes.calibration.stereo_pair import FISHEYE, Size, StereoCalibration, rectified_camera
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.common.settings import Settings, setting
 from crowd_nodes.stereo.pairs.frame import StereoFrame
 
 _MIN_SHARE_SEEN = 0.2
+_SQUARE_ENOUGH = 0.005
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,35 @@ class Rectifier:
         return dataclasses.replace(frame, image=left, right=left if copied else self.right(frame.right))
 
 
+class DepthRectifier:
+    """Takes the lens's distortion out of a colour image and of the depth that is aligned to it."""
+
+    def __init__(self, camera: Camera, name: str) -> None:
+        (fx, _, cx), (_, fy, cy), _ = camera.matrix.tolist()
+        self.rig = RectifiedRig.of_depth_camera(camera.width, camera.height, fx, cx, cy)
+        ideal = self.rig.cameras()[0]
+        # Depth lies along the camera's own axis, so the view is not turned.
+        raw = dataclasses.replace(camera, rectification=np.eye(3))
+        is_square = abs(fy / fx - 1) < _SQUARE_ENOUGH
+        self._maps = _maps(dataclasses.replace(raw, matrix=ideal.matrix) if is_square else raw, ideal, name)
+
+    def left(self, image: Array) -> Array:
+        return _remap(image, self._maps)
+
+    def pair(self, frame: StereoFrame) -> StereoFrame:
+        depth_m = frame.depth
+        if depth_m is None or depth_m.shape != frame.image.shape[:2]:
+            size = "missing" if depth_m is None else f"{depth_m.shape[1]}x{depth_m.shape[0]}"
+            raise InputError(
+                f"{frame.name or 'the pair'}: the colour image is {frame.width}x{frame.height} and the depth {size}: "
+                "take the driver's depth that is aligned to the colour image"
+            )
+        if self._maps is not None:
+            # A blend of a person's depth and the wall's would be neither.
+            depth_m = cv2.remap(depth_m, *self._maps, cv2.INTER_NEAREST, borderValue=(np.nan,))
+        return dataclasses.replace(frame, image=self.left(frame.image), depth=depth_m)
+
+
 class Rectifiers:
     """Gives each frame its rectifier: from the calibration files or, with none, from the frame's own camera_info."""
 
@@ -88,13 +119,13 @@ class Rectifiers:
         self._cached = functools.lru_cache(maxsize=2)(self._build)
         if files:
             # A bad file is refused now, before any camera or model is opened.
-            read_calibration(list(self._by_frame.values())[:1] or files)
+            check_calibration(list(self._by_frame.values())[:1] or files)
 
-    def for_frame(self, frame: StereoFrame) -> Rectifier:
-        size = frame.width, frame.height
+    def for_frame(self, frame: StereoFrame) -> Rectifier | DepthRectifier:
+        size, has_depth = (frame.width, frame.height), frame.depth is not None
         if frame.infos and not self._files:
-            return self._cached(self._from_infos.of(frame.infos), size)
-        return self._cached((self._file_for(frame),) if self._by_frame else self._files, size)
+            return self._cached(self._from_infos.of(frame.infos), size, has_depth)
+        return self._cached((self._file_for(frame),) if self._by_frame else self._files, size, has_depth)
 
     def _file_for(self, frame: Frame) -> Path:
         stem = Path(frame.name).stem.lower()
@@ -105,20 +136,35 @@ class Rectifiers:
             raise InputError(f"{folder}: the calibration of {frame.name or f'frame {frame.index}'} is missing")
         return path
 
-    def _build(self, given: tuple[Path, ...] | StereoCalibration, size: Size) -> Rectifier:
+    def _build(
+        self, given: tuple[Path, ...] | StereoCalibration | Camera, size: Size, has_depth: bool
+    ) -> Rectifier | DepthRectifier:
+        if isinstance(given, Camera):
+            return self._for_depth(given, "camera_info", size)
+        if has_depth and isinstance(given, tuple) and given:
+            return self._for_depth(read_depth_camera(given), str(given[0]), size)
         calibration = given if isinstance(given, StereoCalibration) else read_calibration(given, size)
         if self._settings.rectified:
             calibration = calibration.after_rectification()
         if calibration.size != size:
-            self._check_scalable(calibration, size)
+            self._check_scalable(calibration.name, calibration.size, size)
             calibration = calibration.resized(size)
         return Rectifier(calibration)
 
-    def _check_scalable(self, calibration: StereoCalibration, size: Size) -> None:
+    def _for_depth(self, camera: Camera, name: str, size: Size) -> DepthRectifier:
+        calibrated = camera.width, camera.height
+        if self._settings.rectified and camera.projection.any():
+            camera = rectified_camera(camera.projection, calibrated)
+        if calibrated != size:
+            self._check_scalable(name, calibrated, size)
+            camera = resized_camera(camera, *size)
+        return DepthRectifier(camera, name)
+
+    def _check_scalable(self, name: str, calibrated: Size, size: Size) -> None:
         """Cameras reach a smaller size by scaling or by cropping, and a wrong guess would falsify every distance."""
-        (width, height), (image_width, image_height) = calibration.size, size
+        (width, height), (image_width, image_height) = calibrated, size
         mismatch = (
-            f"{calibration.name}: the calibration is for another resolution, {width}x{height}, "
+            f"{name}: the calibration is for another resolution, {width}x{height}, "
             f"and the images are {image_width}x{image_height}: calibrate at that size"
         )
         if abs(height * image_width / width - image_height) > 1:

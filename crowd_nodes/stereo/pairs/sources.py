@@ -79,7 +79,7 @@ class StereoSource(Source):
         self._note = note
 
 
-class _NamedImages(StereoSource):
+class NamedImages(StereoSource):
     def __init__(self, pairs: NamedPairs, fps: float, name: str) -> None:
         super().__init__(ImageSource(pairs.lefts, fps, name))
         self._rights = pairs.rights
@@ -128,10 +128,10 @@ def open_pairs(left: str, right: str, settings: PairingSettings, fps: float = ma
     """With no `right`, `left` is a bag of both cameras, or else shows both pictures side by side."""
     left, right = _with_topics(left, right)
     if not right:
-        return _SideBySide(_open_side(left, fps))
-    first, second = _open_side(left, fps), _open_side(right, fps)
+        return _SideBySide(open_side(left, fps))
+    first, second = open_side(left, fps), open_side(right, fps)
     if isinstance(first, ImageSource) and isinstance(second, ImageSource):
-        return _NamedImages(
+        return NamedImages(
             pair_by_name(first.paths, second.paths), fps, left if left == right else f"{left} and {right}"
         )
     if isinstance(first, BagSource) and isinstance(second, BagSource):
@@ -141,7 +141,7 @@ def open_pairs(left: str, right: str, settings: PairingSettings, fps: float = ma
     return _Stamped(first, second, settings.max_skew_ns)
 
 
-def _open_side(place: str, fps: float) -> Source:
+def open_side(place: str, fps: float) -> Source:
     if "*" in place and not is_stream(place) and (paths := matching_images(place)):
         return ImageSource(paths, fps, place)
     return open_source(place, fps)

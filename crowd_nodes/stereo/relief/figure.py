@@ -69,6 +69,11 @@ def body_prior(u: Array, v: Array) -> Array:
     return np.asarray(solidity / (1 + np.exp(np.minimum((np.abs(u) - half_width) / 0.06, 30))))
 
 
+def plausible_height(height_m: Array) -> Array:
+    """A weight for a layer. A background that shows through the box would make a giant of the figure."""
+    return np.asarray(np.interp(height_m, (0.3, 1.0, 2.1, 3.0), (0.3, 1, 1, 0.3)))
+
+
 def _grey_window(image: Array, x: int, y: int, size: tuple[int, int], step: tuple[int, int]) -> Array:
     """`size` working pixels of `step` image pixels each, from (x, y) on; the image's edge is repeated."""
     before = [min(max(0, -(start // by)), count) for start, by, count in zip((x, y), step, size, strict=True)]
@@ -148,10 +153,9 @@ def _strongest_layer(rig: RectifiedRig, crop: Crop, disparity: Array, weight: Ar
     running = np.cumsum(np.bincount(np.rint(disparity * 4).astype(np.intp), weight, len(levels)))
     half = _layer_half_width(rig, crop, levels)
     support = np.interp(levels + half, levels, running) - np.interp(levels - half, levels, running)
-    # A background that shows through the box would make a giant of the figure, and so counts for less.
     shift_px = np.maximum(crop.image_disparity_px(levels) + rig.disparity_offset_px, 1e-3)
     height_m = (crop.box[3] - crop.box[1]) * rig.baseline_m / shift_px
-    best = np.argmax(support * np.interp(height_m, (0.3, 1.0, 2.1, 3.0), (0.3, 1, 1, 0.3)))
+    best = np.argmax(support * plausible_height(height_m))
     centre = middle(disparity[np.abs(disparity - levels[best]) <= half[best] + 0.25])
     return np.asarray(np.abs(disparity - centre) <= half[best] + 0.25)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from crowd_nodes.common.errors import InputError
@@ -11,44 +11,33 @@ from crowd_nodes.ros.base.node import ProcessingNode
 from crowd_nodes.ros.messages.conversions import stamp_ns
 from crowd_nodes.stereo.pairs.pairing import LEFT, RIGHT
 
-RECTIFIED_TOPICS = ("stereo/left/image_rect", "stereo/right/image_rect")
-INFO_TOPICS = ("stereo/left/camera_info", "stereo/right/camera_info")
-DETAILS_TOPIC = "stereo/details"
-
 _MAX_UNPAIRED = 5
 
 
 class PairListener:
-    """Calls `on_pair(left, right)` in the node's executor."""
+    """Calls `on_pair(left, right)` for the images that `add` is given."""
 
     def __init__(
-        self,
-        node: ProcessingNode[Any],
-        topics: tuple[str, str],
-        on_pair: Callable[[Any, Any], None],
-        max_skew_s: float,
-        transport: str = "auto",
+        self, node: ProcessingNode[Any], topics: Sequence[str], on_pair: Callable[[Any, Any], None], max_skew_s: float
     ) -> None:
-        self._node, self._on_pair = node, on_pair
+        self._node, self._topics, self._on_pair = node, topics, on_pair
         self._pairer = workspace.StampPairer(self._paired, max_skew_s)
         self._last_ns: dict[int, int] = {}
         self._unpaired = [0, 0]
-        self.left = node.subscribe_image(topics[LEFT], lambda image: self._add(LEFT, image), transport)
-        self.right = node.subscribe_image(topics[RIGHT], lambda image: self._add(RIGHT, image), transport)
 
-    def _add(self, side: int, image: Any) -> None:
+    def add(self, side: int, image: Any) -> None:
         previous_ns, self._last_ns[side] = self._last_ns.get(side), stamp_ns(image.header)
         if previous_ns == self._last_ns[side]:
             # Pairing in the order of arrival would be one off for good after a single lost image.
             raise InputError(
-                f"{(self.left, self.right)[side].topic}: the stamp stands still at {previous_ns / 1e9:.3f} s, "
-                "so left and right cannot be paired: make the camera's driver stamp each image"
+                f"{self._topics[side]}: the stamp stands still at {previous_ns / 1e9:.3f} s, "
+                "so the images cannot be paired: make the camera's driver stamp each image"
             )
         self._unpaired[side] += 1
         (self._pairer.add_left, self._pairer.add_right)[side](image)
         if min(self._unpaired) >= _MAX_UNPAIRED:
             apart_s = abs(self._last_ns[LEFT] - self._last_ns[RIGHT]) / 1e9
-            text = f"no pairs: the stamps of {self.left.topic} and {self.right.topic} are {apart_s:.3f} s apart"
+            text = f"no pairs: the stamps of {' and '.join(self._topics)} are {apart_s:.3f} s apart"
             self._node.report_fault(f"{text}, more than max_skew or half a frame", "pairing")
 
     def _paired(self, left: Any, right: Any) -> None:
