@@ -18,6 +18,7 @@ COMMANDS = (
     "run",
     "count",
     "verify",
+    "detect",
     "calibrate",
     "label",
     "train",

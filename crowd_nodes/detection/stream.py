@@ -4,10 +4,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from crowd_nodes.common.boxes import Boxes
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.detection.detector import DetectorSettings, load_detector
 from crowd_nodes.media.visibility.health import PictureHealth
+from crowd_nodes.media.visibility.regions import Blindness, commonest
+
+# A bare wall looks like a veil or a blur, so those must take most of the picture.
+_MAX_BLIND_SHARE = 0.7
+# Black, glare and blanks are no walls. From top to bottom, they hide whoever stands in that direction.
+_PLAINLY_BLIND = (Blindness.DARK, Blindness.GLARE, Blindness.BLANK)
+_MAX_BLIND_COLUMNS = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,12 +27,27 @@ class Detections:
     fault: str = ""
 
 
+class BlindnessWatch:
+    """Tells when a camera on the ground could miss a person. Keep one for each stream."""
+
+    def __init__(self) -> None:
+        self._health = PictureHealth()
+
+    def fault(self, frame: Frame) -> str:
+        visibility = self._health.look(frame)
+        hidden = np.isin(visibility.cells, _PLAINLY_BLIND).mean(axis=0) >= 0.9
+        fault = visibility.fault_past(_MAX_BLIND_SHARE)
+        if not fault and hidden.mean() >= _MAX_BLIND_COLUMNS:
+            return f"the picture is partly {commonest(visibility.cells[:, hidden]).words}"
+        return fault
+
+
 class StreamDetector:
     """Finds the people in one camera's pictures, and notices when that camera is blind."""
 
     def __init__(self, settings: DetectorSettings) -> None:
         self.model = load_detector(settings)
-        self._health = PictureHealth()
+        self._watch = BlindnessWatch()
 
     def detect(self, frame: Frame) -> Detections:
-        return Detections(self.model.detect(frame.image), self._health.look(frame).fault)
+        return Detections(self.model.detect(frame.image), self._watch.fault(frame))

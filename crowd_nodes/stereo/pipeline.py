@@ -20,8 +20,7 @@ from crowd_nodes.common.frame import Array
 from crowd_nodes.common.pose import Pose, body_from_optical
 from crowd_nodes.common.settings import setting
 from crowd_nodes.detection.detector import DetectorSettings
-from crowd_nodes.detection.stream import Detections, StreamDetector
-from crowd_nodes.media.visibility.health import PictureHealth
+from crowd_nodes.detection.stream import BlindnessWatch, Detections, StreamDetector
 from crowd_nodes.stereo.pairs.frame import StereoFrame
 from crowd_nodes.stereo.pairs.rectification import RectificationSettings, Rectifiers
 from crowd_nodes.stereo.pairs.sources import PairingSettings, StereoSource
@@ -70,7 +69,7 @@ class StreamVerifier:
             LinearSvm.read(Path(settings.svm))  # A bad file is refused now, not at the first pair.
         self.needs_right_boxes = settings.method == "paper"
         self._settings = settings
-        self._right_health = PictureHealth()
+        self._right_watch = BlindnessWatch()
         self._tracker: Tracker = earlier._tracker if earlier else Tracker()
         self._verifier: Verifier | None = None
 
@@ -82,7 +81,7 @@ class StreamVerifier:
         elif frame.restarts:
             self._verifier.reset()
         right = frame.right_frame()
-        right_fault = "" if right is None else self._right_health.look(right).fault
+        right_fault = "" if right is None else self._right_watch.fault(right)
         faults = [f"{side} camera: {fault}" for side, fault in (("left", left.fault), ("right", right_fault)) if fault]
         mount = frame.mount or self._settings.mount
         found = self._verifier.verify(

@@ -34,6 +34,17 @@ def box_labels(boxes: Boxes) -> list[str]:
 
 def draw_boxes(image: Array, boxes: Boxes, fault: str = "") -> Array:
     """A copy of the image with each box in its verdict's colour, and a banner with the counts or the fault."""
+    counts = ", ".join(f"{count} {name}" for name, count in verdict_counts(boxes).items() if count)
+    return _draw(image, boxes, box_labels(boxes), counts, fault and f"cannot verify: {fault}")
+
+
+def draw_detections(image: Array, boxes: Boxes, fault: str = "") -> Array:
+    """The same for boxes that have no verdict, with their scores."""
+    labels = [f"{score:.2f}" for score in boxes.score]
+    return _draw(image, boxes, labels, f"{len(boxes)} found" if labels else "", fault and f"cannot see: {fault}")
+
+
+def _draw(image: Array, boxes: Boxes, labels: list[str], counts: str, fault: str) -> Array:
     canvas = image.copy()
     scale = max(0.42, canvas.shape[1] / 2400)
     corners = np.clip(np.nan_to_num(boxes.xyxy), 0, canvas.shape[1::-1] * 2).round().astype(int).tolist()
@@ -41,12 +52,10 @@ def draw_boxes(image: Array, boxes: Boxes, fault: str = "") -> Array:
     for (x1, y1, x2, y2), colour in zip(corners, colours, strict=True):
         cv2.rectangle(canvas, (x1, y1), (x2, y2), colour, round(4 * scale))
     taken: list[tuple[int, int, int]] = []
-    labels = box_labels(boxes)
     for row in np.argsort(boxes.xyxy[:, 1] - boxes.xyxy[:, 3], kind="stable"):
         _draw_label(canvas, labels[row], corners[row][:2], colours[row], scale, taken)
-    counts = ", ".join(f"{count} {name}" for name, count in verdict_counts(boxes).items() if count)
     if fault:
-        draw_banner(canvas, f"cannot verify: {fault}", (30, 30, 190))
+        draw_banner(canvas, fault, (30, 30, 190))
     else:
         draw_banner(canvas, counts or "nobody", (30, 30, 30))
     return canvas

@@ -11,11 +11,11 @@ from crowd_nodes.results.draw.boxes import verdict_counts
 from crowd_nodes.results.tables import TableWriter
 from crowd_nodes.stereo.verifier import Verification
 
-_FRAME = ("frame", "name", "stamp")
-BOX_COLUMNS = (*_FRAME, "x1", "y1", "x2", "y2", "score")
+FRAME_COLUMNS = ("frame", "name", "stamp")
+BOX_COLUMNS = (*FRAME_COLUMNS, "x1", "y1", "x2", "y2", "score")
 _MOTION = tuple(frame + axis for frame in ("", "odom_") for axis in ("x", "y", "z", "vx", "vy", "vz"))
 PEOPLE_COLUMNS = (*BOX_COLUMNS, "verdict", "reason", "distance_m", "track_id", "fault", *_MOTION)
-COUNT_COLUMNS = (*_FRAME, "count", "real", "pseudo", "unknown", "fault")
+COUNT_COLUMNS = (*FRAME_COLUMNS, "count", "real", "pseudo", "unknown", "fault")
 
 
 def people_count(boxes: Boxes, fault: str) -> int | None:
