@@ -15,7 +15,7 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
 from crowd_nodes.common.geo import GeoOrigin
 from crowd_nodes.common.pose import Pose
-from crowd_nodes.common.settings import Settings, setting
+from crowd_nodes.common.settings import setting
 from crowd_nodes.common.zone import DEFAULT_LEVELS, Zone, ZoneState
 from crowd_nodes.crowd.mapping.coverage import Coverage
 from crowd_nodes.crowd.mapping.density import DensityGrid, crowding
@@ -25,6 +25,7 @@ from crowd_nodes.crowd.mapping.observation import Observation
 from crowd_nodes.crowd.mapping.projection import GroundView
 from crowd_nodes.crowd.mapping.registration import Registration
 from crowd_nodes.crowd.mapping.resolution import DEFAULT_RESOLVED_PX, Resolution
+from crowd_nodes.crowd.mapping.slopes import Ground, TerrainSettings
 from crowd_nodes.crowd.mapping.zone_files import read_zones
 from crowd_nodes.crowd.mapping.zones import Sighting, ZoneMonitor
 
@@ -35,7 +36,7 @@ _NUDGE_S = 0.04
 
 
 @dataclass(frozen=True)
-class MapperSettings(Settings):
+class MapperSettings(TerrainSettings):
     zones: str = setting("", "A YAML, GeoJSON, KML or KMZ file of zones and counting lines.")
     watch_density: float = setting(DEFAULT_LEVELS[0], "Persons per m² from which a zone's level is watch.", 0.01, 20)
     warning_density: float = setting(DEFAULT_LEVELS[1], "The same for warning.", 0.01, 20)
@@ -89,13 +90,14 @@ class GroundResult:
 
 
 class Mapper:
-    """Maps one stream. The ground is the level plane z = 0 of the poses' frame."""
+    """Maps one stream. The ground is the level plane z = 0 of the poses' frame, unless a terrain is given."""
 
     def __init__(self, settings: MapperSettings, origin: GeoOrigin | None = None) -> None:
         self.settings = settings
         self.zones = read_zones(Path(settings.zones).expanduser()) if settings.zones else []
         self._velocity = GroundVelocity()
-        self._registration = Registration(settings.head_height_m, settings.max_range_m)
+        self._ground = Ground(settings, settings.max_range_m)
+        self._registration = Registration(settings.head_height_m, self._ground)
         self._last: Observation | None = None
         self._resolved_px = DEFAULT_RESOLVED_PX
         self._monitors: dict[str, ZoneMonitor] = {}
@@ -106,6 +108,7 @@ class Mapper:
     def set_origin(self, origin: GeoOrigin | None) -> None:
         """Tie the map to the earth. Zones given in latitude and longitude are placed, and keep their totals."""
         self.origin, totals = origin, self.totals
+        self._ground.set_origin(origin)
         for zone in self.zones:
             if (zone.geographic or zone.name not in self._monitors) and (placed := zone.in_metres(origin)):
                 self._monitors[zone.name] = ZoneMonitor(
@@ -159,11 +162,11 @@ class Mapper:
         settings = self.settings
         try:
             registered = self._registration.update(observation, camera, pose)
-            view = GroundView(camera, registered.pose, settings.head_height_m, settings.max_range_m)
+            view = self._ground.view(camera, registered.pose, settings.head_height_m)
             if view.footprint.is_empty:
                 raise InputError(f"the camera sees no ground within {settings.max_range_m:g} m")
         except InputError as error:
-            self._registration = Registration(settings.head_height_m, settings.max_range_m)
+            self._registration = Registration(settings.head_height_m, self._ground)
             return self.unmapped(observation, str(error))
         self._resolved_px = observation.resolved_px if math.isnan(settings.person_px) else settings.person_px
         ground_m = view.to_ground(observation.points.xy)

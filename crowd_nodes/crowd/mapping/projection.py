@@ -43,18 +43,21 @@ class GroundView:
         self.pose = pose
         self._camera = camera
         self._map_from_optical = pose.rotation.as_matrix()
-        self._height_m = float(pose.position_m[2] - plane_z_m)
+        self.height_m = float(pose.position_m[2] - plane_z_m)
         self._max_range_m = max_range_m
-        if self._height_m < _MIN_HEIGHT_M:
+        if self.height_m < _MIN_HEIGHT_M:
             raise InputError(f"the camera, at a height of {pose.position_m[2]:.1f} m, is not above people's heads")
         self.footprint = self._footprint()
 
+    def _rays(self, xy: Array) -> Array:
+        return np.asarray(pixel_rays(self._camera, xy) @ self._map_from_optical.T)
+
     def cast(self, xy: Array) -> tuple[Array, Array]:
         """Where rays meet the plane, and which do so in range. The others end at the range's rim."""
-        rays = pixel_rays(self._camera, xy) @ self._map_from_optical.T
-        rim_descent = np.linalg.norm(rays[:, :2], axis=1) * self._height_m / self._max_range_m
+        rays = self._rays(xy)
+        rim_descent = np.linalg.norm(rays[:, :2], axis=1) * self.height_m / self._max_range_m
         descent = np.maximum(np.maximum(-rays[:, 2], rim_descent), 1e-12)
-        return self.pose.position_m[:2] + rays[:, :2] * (self._height_m / descent)[:, None], -rays[:, 2] > rim_descent
+        return self.pose.position_m[:2] + rays[:, :2] * (self.height_m / descent)[:, None], -rays[:, 2] > rim_descent
 
     def to_ground(self, xy: Array) -> Array:
         """East and north of pixels; NaN above the horizon and out of range."""
@@ -79,12 +82,21 @@ class GroundView:
 
     def pixels_per_m2(self, east_m: Array, north_m: Array) -> Array:
         """How many pixels a square metre of the plane covers, foreshortening included."""
-        return np.asarray(float(self._camera.matrix[0, 0]) ** 2 * self._height_m / self._depth_m(east_m, north_m) ** 3)
+        focal_px = float(self._camera.matrix[0, 0])
+        return np.asarray(focal_px**2 * self._clearance_m(east_m, north_m) / self._depth_m(east_m, north_m) ** 3)
+
+    def _drop_m(self, east_m: Array, north_m: Array) -> Array | float:
+        """How far these places lie below the camera."""
+        return self.height_m
+
+    def _clearance_m(self, east_m: Array, north_m: Array) -> Array | float:
+        """How far the planes that touch the surface at these places pass below the camera."""
+        return self.height_m
 
     def _depth_m(self, east_m: Array, north_m: Array) -> Array:
         east, north, _ = self.pose.position_m.tolist()
-        across, along = east_m - east, north_m - north
+        across, along, drop_m = east_m - east, north_m - north, self._drop_m(east_m, north_m)
         if self._camera.distortion_model in _FISHEYE_MODELS:  # magnifies by angle, so by range and not by depth
-            return np.asarray(np.sqrt(across**2 + along**2 + self._height_m**2))
+            return np.asarray(np.sqrt(across**2 + along**2 + drop_m**2))
         x, y, z = self._map_from_optical[:, 2].tolist()
-        return np.asarray(np.maximum(across * x + (along * y - self._height_m * z), 1e-3))
+        return np.asarray(np.maximum(across * x + (along * y - drop_m * z), 1e-3))

@@ -17,6 +17,7 @@ from crowd_nodes.common.pose import Pose
 from crowd_nodes.crowd.mapping.movement import Slip
 from crowd_nodes.crowd.mapping.observation import Observation
 from crowd_nodes.crowd.mapping.projection import GroundView
+from crowd_nodes.crowd.mapping.slopes import Ground
 
 _ANCHOR_S = 30.0
 # The picture's own error grows with the camera's motion, so a correction shrinks by this share of that motion.
@@ -56,7 +57,7 @@ class _Placed:
 
     @property
     def height_m(self) -> float:
-        return float(self.ground.pose.position_m[2])
+        return self.ground.height_m
 
     def at(self, xy: Array) -> Array:
         return np.asarray(self.ground.to_ground(xy) @ (1, 1j))
@@ -68,14 +69,14 @@ class _Placed:
 class Registration:
     """Keeps a shift and a turn about the point under the camera, which correct the poses of one stream."""
 
-    def __init__(self, head_height_m: float, max_range_m: float) -> None:
-        self._head_height_m, self._max_range_m = head_height_m, max_range_m
+    def __init__(self, head_height_m: float, ground: Ground) -> None:
+        self._head_height_m, self._ground = head_height_m, ground
         self._last: _Placed | None = None
         self._shift, self._turn = 0j, 0.0
         self._has_travelled = False
 
     def update(self, observation: Observation, camera: Camera, pose: Pose) -> Registered:
-        now = _Placed(observation, GroundView(camera, pose, 0, self._max_range_m), self._head_height_m)
+        now = _Placed(observation, self._ground.view(camera, pose, 0), self._head_height_m)
         last, self._last = self._last, now
         if last is None or not observation.continues(last.observation):
             self._shift, self._turn = 0j, 0.0

@@ -58,7 +58,7 @@ def _named_flight(settings: FlightSettings, source: Source | None) -> LoggedFlig
 def _found_flight(settings: FlightSettings, source: Source | None) -> LoggedFlight | None:
     if isinstance(source, VideoSource) and (log := _own_subtitles(source)):
         return _subtitled_flight(settings, log, source)
-    if isinstance(source, ImageSource):
+    if isinstance(source, ImageSource) and source.paths:
         log, stills = read_stills(source.paths, source.name)
         if any(still.clock or np.isfinite(still.numbers).any() for still in stills):
             survey = Survey(settings, log, stills, source.period_ns)

@@ -24,7 +24,6 @@ _NO_HEADING = (
     "ahead of the point under the camera: give heading"
 )
 _SAME_SITE_DEG = 0.5
-_ON_THE_GROUND_M = 3.0
 
 
 class Flight:
@@ -35,7 +34,6 @@ class Flight:
     """
 
     is_body = False
-    starts_on_the_ground = False
 
     def __init__(self, settings: ViewSettings) -> None:
         self._settings = settings
@@ -142,7 +140,6 @@ class LoggedFlight(Flight):
             self._note("its latitude and longitude are exchanged, to agree with those given")
             degrees = degrees[:, ::-1]
         self.origin = settings.origin or GeoOrigin(*degrees[0].tolist())
-        self.starts_on_the_ground = bool(abs(log.height_m[fixed][0]) < _ON_THE_GROUND_M)
         if not fixed.all():
             self._note(f"{np.sum(~fixed)} of {len(fixed)} {log.rows_are} have no GPS fix, and give no position")
         if np.allclose(degrees, degrees.round(4), rtol=0, atol=1e-9):

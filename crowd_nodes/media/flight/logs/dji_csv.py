@@ -46,7 +46,7 @@ _LITCHI: dict[str, dict[str, float]] = _AIRDATA | {
 }
 _CLOCK = "datetime(utc)"
 _ROWS_WITH_CLOCK = 50
-_WORDS = {"": math.nan, "true": 1.0, "false": 0.0}
+_WORDS = {"": math.nan, "nan": math.nan, "n/a": math.nan, "true": 1.0, "false": 0.0}
 
 
 def read_dji_csv(path: Path) -> Telemetry:
@@ -59,7 +59,7 @@ def read_dji_csv(path: Path) -> Telemetry:
         rows = csv.reader(
             itertools.chain([header], file), delimiter=max(",;\t", key=header.count), skipinitialspace=True
         )
-        names = [name.strip().lower() for name in next(rows, [])]
+        names = [name.strip().lower().replace(" (", "(").replace(" ", "_") for name in next(rows, [])]
         columns = _columns(path, names)
         for row in rows:
             # The last row of a log that was cut off is short.
