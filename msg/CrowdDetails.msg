@@ -3,6 +3,8 @@ std_msgs/Header header
 
 # The image is unrelated to any other.
 bool is_still
+# The image is rectified, so its calibration is CameraInfo's P, with no distortion.
+bool is_rectified
 # Add this to the stamp for a clock that always rises.
 int64 time_shift_ns
 

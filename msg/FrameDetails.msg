@@ -6,6 +6,3 @@ bool is_still
 
 # Images with the same number follow on from each other. It changes when a recording loops, for example.
 uint64 sequence
-
-# Pixels per metre of ground in the middle of the image. 0 if the camera's height or lens is unknown.
-float64 px_per_m

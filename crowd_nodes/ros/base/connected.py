@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import traceback
 from collections.abc import Callable, Sequence, Sized
 from typing import Any
@@ -37,7 +38,7 @@ class ConnectedNode(ConfiguredNode[OwnSettings]):
         self.watched: list[Input] = []
         self.hold_queues: list[Sized] = []
         self.refused = 0
-        self._periodic: list[Any] = []
+        self.on_disconnect = contextlib.ExitStack()
         # Simulated time stops with its bag, which is when a silent input must be reported.
         self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
 
@@ -72,16 +73,15 @@ class ConnectedNode(ConfiguredNode[OwnSettings]):
 
     def every(self, period_s: float, callback: Callable[[], None]) -> None:
         """Call this in the node's executor."""
-        self._periodic.append(self.create_timer(period_s, callback, clock=self.steady_clock))
+        self.on_disconnect.callback(self.destroy_timer, self.create_timer(period_s, callback, clock=self.steady_clock))
 
     def disconnect(self) -> None:
         for each in self.inputs:
             each.close()
         for publisher in self.outputs:
             self.destroy_lifecycle_publisher(publisher)
-        for timer in self._periodic:
-            self.destroy_timer(timer)
-        self.inputs, self.watched, self.outputs, self.hold_queues, self._periodic = [], [], [], [], []
+        self.on_disconnect.close()
+        self.inputs, self.watched, self.outputs, self.hold_queues = [], [], [], []
 
     @staticmethod
     def wanted(*publishers: Any) -> bool:

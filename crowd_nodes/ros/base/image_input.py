@@ -16,7 +16,9 @@ from crowd_nodes.ros.base.companion import Companion
 from crowd_nodes.ros.base.node import ProcessingNode
 from crowd_nodes.ros.messages.conversions import to_frame
 
-DETAILS_NAME = "frame_details"
+
+def frame_details_topic(image_topic: str) -> str:
+    return beside(image_topic, "frame_details")
 
 
 class ImageJob(NamedTuple):
@@ -34,9 +36,8 @@ class ImageInput:
         self._depth = BitDepth()
         self._timeline = Timeline()
         self._sequence = 0
-        self._details = Companion(
-            node, FrameDetails, beside(node.resolve_topic_name(topic), DETAILS_NAME), self._submit
-        )
+        details_topic = frame_details_topic(node.resolve_topic_name(topic))
+        self._details = Companion(node, FrameDetails, details_topic, self._submit)
         self._images = node.subscribe_image(topic, lambda image: self._details.add(image, self._images), transport)
 
     @property

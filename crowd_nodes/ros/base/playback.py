@@ -56,6 +56,7 @@ class Playback(Generic[Item]):
     ) -> None:
         self.finished = threading.Event()
         self.failure: Exception | None = None
+        self.first_stamp_ns = 0
         self._node, self._settings, self._sources = node, settings, sources
         self._items, self._stamp_of, self._publish, self._ack_topic = items, stamp_of, publish, ack_topic
         self._is_live = any(source.is_live for source in sources)
@@ -129,7 +130,7 @@ class Playback(Generic[Item]):
         for item in self._items():
             stamp_ns = self._stamp_of(item)
             if previous_ns is None:
-                due_s = time.monotonic()
+                self.first_stamp_ns, due_s = stamp_ns, time.monotonic()
                 shift_ns = 0 if stamp_ns else max(self._node.get_clock().now().nanoseconds, after_ns + _LOOP_GAP_NS)
             elif self._settings.rate and not self._is_live:
                 pause_s = min(max(stamp_ns - previous_ns, 0) / 1e9 / self._settings.rate, _MAX_PAUSE_S)

@@ -12,6 +12,7 @@ from rclpy.time import Time
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.pose import Pose
+from crowd_nodes.media.bags.contents import transform_pose
 from crowd_nodes.media.encodings import Bridge, rosbags_bridge
 from crowd_nodes.stereo.pairs import pairing
 
@@ -28,6 +29,12 @@ message_filters = _optional("message_filters")
 tf2_ros = _optional("tf2_ros")
 
 image_bridge: Bridge = cv_bridge.CvBridge().imgmsg_to_cv2 if cv_bridge else rosbags_bridge
+
+
+def mavros_gimbal_kinds() -> list[type]:
+    """The type of MAVROS's gimbal status, if MAVROS is installed."""
+    kind = getattr(_optional("mavros_msgs.msg"), "GimbalDeviceAttitudeStatus", None)
+    return [kind] if kind else []
 
 
 class FilterPairer:
@@ -132,8 +139,22 @@ class TransformReader:
             found = self._buffer.lookup_transform(parent_frame_id, child_frame_id, Time(nanoseconds=stamp_ns))
         except tf2_ros.TransformException as error:
             raise InputError(f"no transform from {parent_frame_id} to {child_frame_id}: {error}") from None
-        at, turn = found.transform.translation, found.transform.rotation
-        return Pose.of((at.x, at.y, at.z), (turn.x, turn.y, turn.z, turn.w))
+        return transform_pose(found.transform)
+
+    def newest_ns(self, parent_frame_id: str, child_frame_id: str) -> int | None:
+        """The latest stamp at which the two frames are joined. It is 0 if only static transforms join them."""
+        if self._buffer is None:
+            return None
+        try:
+            stamp = self._buffer.lookup_transform(parent_frame_id, child_frame_id, Time()).header.stamp
+        except tf2_ros.TransformException:
+            return None
+        return int(Time.from_msg(stamp).nanoseconds)
+
+    def clear(self) -> None:
+        """Forget all but the static transforms."""
+        if self._buffer is not None:
+            self._buffer.clear()
 
     def close(self) -> None:
         if self._listener is not None:

@@ -39,7 +39,7 @@ def to_points(result: CrowdResult, frame: Frame, header: Header) -> CrowdPoints:
 
 
 def to_count(result: CrowdResult, header: Header) -> CrowdCount:
-    low, high, seen = float(result.low), float(result.high), result.visibility.seen
+    low, high, seen = float(result.low), float(np.ceil(result.high)), result.visibility.seen
     return CrowdCount(header=header, count=result.count, low=low, high=high, seen=seen, fault=result.fault)
 
 
@@ -47,10 +47,11 @@ def unknown_count(header: Header, cause: str) -> CrowdCount:
     return CrowdCount(header=header, count=CrowdCount.COUNT_UNKNOWN, high=math.inf, fault=cause)
 
 
-def to_details(result: CrowdResult, frame: Frame, header: Header) -> CrowdDetails:
+def to_details(result: CrowdResult, frame: Frame, header: Header, is_rectified: bool = False) -> CrowdDetails:
     message = CrowdDetails(
         header=header,
         is_still=frame.is_still,
+        is_rectified=is_rectified,
         time_shift_ns=frame.time_shift_ns,
         people=to_array("f", result.people),
         shared_error=float(result.error.shared),

@@ -8,9 +8,11 @@ from std_msgs.msg import Header
 
 from crowd_nodes.common.settings import setting
 from crowd_nodes.crowd.pipeline import CrowdPipeline, CrowdSettings
+from crowd_nodes.media.bags.topics import is_rectified
 from crowd_nodes.ros.base.image_input import ImageInput, ImageJob
 from crowd_nodes.ros.base.node import TRANSPORTS, ProcessingNode
 from crowd_nodes.ros.runtime.runner import run_node
+from crowd_nodes.ros.uav.camera_topics import ACK_TOPIC, IMAGE_TOPIC
 from crowd_nodes.ros.uav.localizer_topics import LocalizerTopics
 
 
@@ -22,7 +24,7 @@ class CrowdLocalizerSettings(CrowdSettings):
 class CrowdLocalizer(ProcessingNode[CrowdLocalizerSettings]):
     NAME = "crowd_localizer"
     SETTINGS = CrowdLocalizerSettings
-    ACK_TOPIC = "camera/ack"
+    ACK_TOPIC = ACK_TOPIC
     FIXED = ("transport",)
 
     def build(self) -> None:
@@ -30,8 +32,8 @@ class CrowdLocalizer(ProcessingNode[CrowdLocalizerSettings]):
         self._is_still = False
 
     def connect(self) -> None:
-        self._images = ImageInput(self, "camera/image_raw", self.settings.transport)
-        self._topics = LocalizerTopics(self)
+        self._images = ImageInput(self, IMAGE_TOPIC, self.settings.transport)
+        self._topics = LocalizerTopics(self, is_rectified(self._images.topic))
 
     def process(self, job: ImageJob) -> None:
         frame = self._images.frame(job)

@@ -12,6 +12,7 @@ from crowd_nodes.ros.base.node import LOSSLESS_QUEUE, ProcessingNode
 from crowd_nodes.ros.messages.crowd import to_observation
 from crowd_nodes.ros.runtime.runner import run_node
 from crowd_nodes.ros.uav.camera_feed import FeedSettings, Placement
+from crowd_nodes.ros.uav.camera_topics import ACK_TOPIC
 from crowd_nodes.ros.uav.mapper_topics import MapperTopics
 from crowd_nodes.ros.uav.points_input import PointsInput, PointsJob
 from crowd_nodes.ros.uav.saved_totals import SavedTotals
@@ -25,9 +26,9 @@ class CrowdMapperSettings(MapperSettings, FeedSettings):
 class CrowdMapper(ProcessingNode[CrowdMapperSettings]):
     NAME = "crowd_mapper"
     SETTINGS = CrowdMapperSettings
-    ACK_TOPIC = "camera/ack"
+    ACK_TOPIC = ACK_TOPIC
     QUEUE = LOSSLESS_QUEUE  # one pose releases all the images that waited for it
-    FIXED = ("pose_topic", "fix_topic")
+    FIXED = ("pose_topic", "fix_topic", "gimbal_topic", "map_frame")
     _mapper: Mapper
 
     def build(self) -> None:
@@ -66,15 +67,14 @@ class CrowdMapper(ProcessingNode[CrowdMapperSettings]):
 
     def _report(self, result: GroundResult) -> None:
         # A graph that was never given a pose counts people as it should, and is not broken.
-        expected = self._points.feed.expects_poses(self._placement) or self._mapper.zones
+        needs_pose = any(not zone.in_pixels for zone in self._mapper.zones)
+        expected = needs_pose or self._points.feed.expects_poses(self._placement)
         self.report_fault(result.fault if expected else "")
         self.report_warning("" if expected else result.fault)
         too_high = result.view and self._mapper.is_too_high(result.view)
         self.report_warning("too high to resolve the danger density" if too_high else "", "resolution")
         self.report_warning(result.warning, "scale")
-        self.report(
-            "latitude_longitude", "known" if self._mapper.origin else "unknown: it takes a position and heading"
-        )
+        self.report("latitude_longitude", "known" if self._mapper.origin else "empty: no position, or no heading")
 
 
 def main() -> None:

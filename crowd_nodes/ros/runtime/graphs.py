@@ -15,6 +15,7 @@ from sensor_msgs.msg import CameraInfo, Image, NavSatFix
 from crowd_nodes.common.boxes import Verdict
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import Rule
+from crowd_nodes.media.bags import is_bag
 from crowd_nodes.msg import (
     CrowdCount,
     CrowdDetails,
@@ -50,6 +51,7 @@ class GraphPlan:
         """Not yet entered nor active. A value goes to every node that has its name, or to one as `node.name`."""
         known = {node.NAME: node.rules() for node in self.nodes} | {parameters.ANY_NODE: self.rules()}
         given: dict[str, dict[str, Any]] = {}
+        plays_bag = bool(values.get("source")) and is_bag(values["source"])
         for full_name, value in values.items():
             node, _, name = full_name.rpartition(".")
             node = node or parameters.ANY_NODE
@@ -57,6 +59,9 @@ class GraphPlan:
                 raise InputError(f"the {self.name} graph has no node {node}")
             if name not in (*known[node], "use_sim_time"):
                 raise InputError(parameters.no_such_parameter(name, known[node]))
+            # The topics of a bag that drone_camera plays are not live, so it reads them itself.
+            if node == parameters.ANY_NODE and name.endswith("_topic") and plays_bag:
+                node = self.nodes[0].NAME
             given.setdefault(node, {})[name] = value
         return Graph(self.nodes, config or dds.config_path(f"{self.name}.yaml"), given, namespace, autostart=False)
 

@@ -16,8 +16,8 @@ from crowd_nodes.ros.messages import conversions, crowd
 
 
 class LocalizerTopics:
-    def __init__(self, node: ConnectedNode[Any]) -> None:
-        self._wanted = node.wanted
+    def __init__(self, node: ConnectedNode[Any], is_rectified: bool) -> None:
+        self._wanted, self._is_rectified = node.wanted, is_rectified
         self._painter = CrowdPainter()
         self._points = node.publisher(CrowdPoints, "crowd/points")
         self._details = node.publisher(CrowdDetails, crowd.details_topic(self._points.topic_name))
@@ -28,7 +28,7 @@ class LocalizerTopics:
         self._cloud = node.publisher(PointCloud2, "crowd/image_cloud")
 
     def publish(self, result: CrowdResult, frame: Frame, header: Header) -> None:
-        self._details.publish(crowd.to_details(result, frame, header))
+        self._details.publish(crowd.to_details(result, frame, header, self._is_rectified))
         self._points.publish(crowd.to_points(result, frame, header))
         self._count.publish(crowd.to_count(result, header))
         if self._wanted(self._tracks):

@@ -31,7 +31,7 @@ class MapperTopics:
     def publish(self, header: Header, result: GroundResult, observation: Observation, zones: list[Zone]) -> None:
         """The answer to one image."""
         node, track_id = self._node, observation.points.track_id
-        header = Header(stamp=header.stamp, frame_id=self._feed.frame_id)
+        header = Header(stamp=header.stamp, frame_id=self._feed.poses.frame_id)
         self.publish_state(header, result, zones)
         self._ground.publish(ground.to_ground_points(header, result, track_id))
         if node.wanted(self._cloud):
@@ -41,7 +41,7 @@ class MapperTopics:
     def publish_state(self, header: Header, result: GroundResult, zones: list[Zone]) -> None:
         """These are read as how things stand now, so they are sent in silence too."""
         node, ground_z_m = self._node, self._node.settings.ground_z_m
-        header = Header(stamp=header.stamp, frame_id=self._feed.frame_id)
+        header = Header(stamp=header.stamp, frame_id=self._feed.poses.frame_id)
         self._zones.publish(ground.to_zone_states(header, result.zones))
         self._zone_counts.publish(ground.to_zone_counts(header, result.zones))
         if node.wanted(self._density):

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.common.frame import check_image_size
 from crowd_nodes.msg import CrowdDetails, CrowdPoints
 from crowd_nodes.ros.base.companion import Companion, HoldQueue
 from crowd_nodes.ros.base.node import ProcessingNode
 from crowd_nodes.ros.messages.conversions import stamp_ns
 from crowd_nodes.ros.messages.crowd import details_topic
-from crowd_nodes.ros.uav.camera_feed import CameraFeed, NotReceivedError, Placement, View
+from crowd_nodes.ros.uav.camera_feed import CameraFeed, Placement, View
+from crowd_nodes.ros.uav.pose_inputs import NotReceivedError, TransformPoses
 
 
 class PointsJob(NamedTuple):
@@ -30,35 +30,41 @@ class PointsInput:
     def __init__(self, node: ProcessingNode[Any], placement: Callable[[], Placement]) -> None:
         self._node, self._placement = node, placement
         self._waiting: HoldQueue[PointsJob] = HoldQueue(node, self._release)
-        self.feed = CameraFeed(node, self._waiting.poll)
+        self.feed = CameraFeed(node, placement(), self._waiting.poll)
         self._points = node.subscribe(CrowdPoints, "crowd/points", lambda each: self._details.add(each, self._points))
         self._details: Companion = Companion(node, CrowdDetails, details_topic(self._points.topic), self._hold)
         self._last_stamp_ns: int | None = None
-        self._poses_at_timeout = -1
+        self._progress_at_timeout: int | None = -1
+        self._arrived_ns = 0
 
     def _hold(self, points: CrowdPoints, details: CrowdDetails | None) -> None:
-        cause = ""
+        cause, previous_ns, self._arrived_ns = "", self._arrived_ns, stamp_ns(points.header)
+        if self._arrived_ns < previous_ns and isinstance(self.feed.poses, TransformPoses):
+            self.feed.poses.forget()
         if points.fault and not points.image_width:
             details, cause = None, points.fault
         elif conflict := self._points.conflict:
-            cause = f"{self._points.topic}: {conflict}"
+            details, cause = None, f"{self._points.topic}: {conflict}"
         elif self._details.is_lost:
             cause = f"nothing came on {self._details.topic} for this image, so it is unknown how much of it was seen"
         self._waiting.add(PointsJob(points, details, cause=cause), self._placement().settings.pose_wait_s)
 
     def _release(self, job: PointsJob, may_wait: bool) -> bool:
-        points, feed = job.points, self.feed
-        size, image_stamp_ns = (points.image_width, points.image_height), stamp_ns(points.header)
+        points, image_stamp_ns = job.points, stamp_ns(job.points.header)
         if not job.cause:
+            is_rectified, is_timed = (
+                bool(job.details and job.details.is_rectified),
+                image_stamp_ns != self._last_stamp_ns,
+            )
             try:
-                check_image_size(*size, self._points.topic)
-                view = feed.view(self._placement(), image_stamp_ns, size, image_stamp_ns != self._last_stamp_ns)
-                job, self._poses_at_timeout = job._replace(view=view), -1
+                job = job._replace(view=self.feed.view(self._placement(), points, is_rectified, is_timed))
+                self._progress_at_timeout = -1
             except NotReceivedError as error:
                 # After one wait in vain, the next image waits only if poses have come since.
-                if may_wait and feed.poses_received != self._poses_at_timeout:
+                progress = self.feed.progress(points)
+                if may_wait and progress != self._progress_at_timeout:
                     return False
-                job, self._poses_at_timeout = job._replace(cause=str(error)), feed.poses_received
+                job, self._progress_at_timeout = job._replace(cause=str(error)), progress
             except InputError as error:
                 job = job._replace(cause=str(error))
         self._last_stamp_ns = image_stamp_ns

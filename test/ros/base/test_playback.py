@@ -64,6 +64,6 @@ def test_nothing_flows_back_but_acknowledgements(name, equal_stills):
         graph.activate()
         nodes = list(graph.nodes.values())
         for place, node in enumerate(nodes):
-            later = {each.topic_name for other in nodes[place:] for each in other.publishers}
+            later = {each.topic_name for other in nodes[place:] for each in other.publishers} - {"/tf", "/tf_static"}
             flowing_back = [each for each in node.subscriptions if each.topic_name in later]
             assert {each.msg_type for each in flowing_back} <= {FrameAck}

@@ -1,4 +1,5 @@
 import contextlib
+import dataclasses
 import itertools
 import math
 import re
@@ -6,23 +7,27 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PoseStamped, QuaternionStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.parameter import Parameter
 from scipy.spatial.transform import Rotation
-from sensor_msgs.msg import CameraInfo, NavSatFix, PointCloud2
+from sensor_msgs.msg import CameraInfo, Image, NavSatFix, NavSatStatus, PointCloud2
 from visualization_msgs.msg import MarkerArray
 
+from crowd_nodes.calibration.camera import Camera
 from crowd_nodes.cli.main import main
+from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.pose import Pose
 from crowd_nodes.common.zone import Level
-from crowd_nodes.msg import CrowdDetails, CrowdPoints, GroundPoints, ZoneCounts, ZoneState, ZoneStates
+from crowd_nodes.msg import CrowdCount, CrowdDetails, CrowdPoints, GroundPoints, ZoneCounts, ZoneState, ZoneStates
+from crowd_nodes.ros.base import workspace
 from crowd_nodes.ros.messages import conversions
 from crowd_nodes.ros.messages.ground import grid_density
 from crowd_nodes.ros.nodes.crowd_localizer import CrowdLocalizer
 from crowd_nodes.ros.nodes.crowd_mapper import CrowdMapper
 from crowd_nodes.ros.nodes.drone_camera import DroneCamera
+from crowd_nodes.ros.runtime.graphs import plan_of
 from crowd_nodes.ros.runtime.runner import Graph
 from support import flights
 from support.bags import write_bag
@@ -45,7 +50,8 @@ def collect(probe, kind, topic):
 class Drone:
     """Stands for the camera, the localizer and the autopilot."""
 
-    def __init__(self, probe):
+    def __init__(self, probe, frame_id="map"):
+        self._frame_id = frame_id
         self.ground = collect(probe, GroundPoints, "crowd/ground")
         self._points = probe.sender(CrowdPoints, "crowd/points")
         self._info = probe.sender(CameraInfo, "camera/camera_info", latched=True)
@@ -54,7 +60,8 @@ class Drone:
     def send(self, people_m, at, time_s, fault=""):
         """Points alone, as in a bag of release 0.3.0."""
         points, frame = flights.observed(people_m, at).points, Frame(np.empty((1080, 1920, 0)))
-        self._points.publish(conversions.to_crowd_points(points, frame, header(time_s), fault))
+        stamped = conversions.make_header(round(time_s * 1e9), self._frame_id)
+        self._points.publish(conversions.to_crowd_points(points, frame, stamped, fault))
 
     def see(self, people_m, at, time_s, fault="", then=lambda: None):
         """The mapper's answer to one image."""
@@ -103,7 +110,14 @@ def test_mavros_with_a_gimbal_whose_angle_changes():
 
         def step(time_s, pitch):
             latitude = float(home[0] - 20 / flights.METRES_PER_DEGREE[0])
-            fixes.publish(NavSatFix(header=header(time_s), latitude=latitude, longitude=home[1]))
+            fixes.publish(
+                NavSatFix(
+                    header=header(time_s),
+                    status=NavSatStatus(status=NavSatStatus.STATUS_FIX),
+                    latitude=latitude,
+                    longitude=home[1],
+                )
+            )
             poses.publish(conversions.to_pose_stamped(BANKED_FACING_NORTH, header(time_s)))
             return drone.see([(3, -10)], flights.pose((0, -20, 40), 0, pitch), time_s)
 
@@ -112,6 +126,69 @@ def test_mavros_with_a_gimbal_whose_angle_changes():
         tilted = step(2, -60)
         degrees = np.array([tilted.latitude[0], tilted.longitude[0]])
         assert (degrees - home) * flights.METRES_PER_DEGREE == pytest.approx((-10, 3), abs=0.05)
+
+
+def test_a_gimbals_attitude_is_that_of_the_images_stamp():
+    with probed([CrowdMapper], pose_topic="body", gimbal_topic="gimbal", pose_wait_s=1) as (_, probe):
+        drone, poses, gimbal = (
+            Drone(probe),
+            probe.sender(PoseStamped, "body"),
+            probe.sender(QuaternionStamped, "gimbal"),
+        )
+
+        def tilt():
+            for time_s, down_deg in ((1, 50), (2, 70)):
+                turned = Pose(np.zeros(3), Rotation.from_euler("ZY", [60, down_deg], degrees=True))
+                turn = conversions.to_pose_stamped(turned, header(time_s)).pose.orientation
+                gimbal.publish(QuaternionStamped(header=header(time_s), quaternion=turn))
+
+        for time_s in (1, 2, 3):
+            poses.publish(conversions.to_pose_stamped(BANKED_FACING_NORTH, header(time_s)))
+        answer = drone.see([(10, 0)], flights.pose((0, -20, 40), 30, -60), 1.5, then=tilt)
+        assert (*answer.x, *answer.y) == pytest.approx((10, 0), abs=0.01)
+        assert "/gimbal" in drone.see([(10, 0)], flights.pose((0, -20, 40), 30, -60), 2.5).fault
+
+
+def test_the_pose_comes_from_tf_also_after_the_clock_goes_back():
+    pytest.importorskip("tf2_ros")
+    with probed([CrowdMapper], pose_topic="/tf", map_frame="field") as (_, probe):
+        drone, sender = Drone(probe, "eye"), workspace.TransformSender(probe)
+        for start_s in (100, 10):
+
+            def fly_until_answered(start_s=start_s):
+                def send():
+                    for step in (0, 1):
+                        stamped = conversions.make_header((start_s + step) * 10**9, "field")
+                        sender.send(conversions.to_pose_stamped(flights.pose((10 * step, 0, 40)), stamped), "eye")
+
+                wait_for(lambda: len(drone.ground) > (start_s == 10), meanwhile=send)
+
+            answer = drone.see(PERSON_M, flights.pose((5, 0, 40)), start_s + 0.5, then=fly_until_answered)
+            assert (answer.header.frame_id, answer.fault) == ("field", "")
+            assert (*answer.x, *answer.y) == pytest.approx(PERSON_M[0], abs=0.01)
+
+
+def test_without_tf2_a_pose_from_tf_is_refused_at_the_start(monkeypatch):
+    monkeypatch.setattr(workspace, "tf2_ros", None)
+    with pytest.raises(InputError, match="needs tf2_ros"), probed([CrowdMapper], pose_topic="/tf"):
+        pass
+
+
+def test_a_rectified_image_is_not_undistorted_again(tmp_path):
+    camera, at, person_m = flights.SMALL_CAMERA, flights.pose((0, 0, 25)), (14.0, 7.0)
+    raw = Camera.from_hfov(camera.width, camera.height, 60)
+    raw = dataclasses.replace(raw, distortion=np.array([-0.2, 0, 0, 0, 0]), projection=camera.projection)
+    values = {"model": str(flights.write_head_model(tmp_path / "m.onnx")), "altitude": 25, "pitch": -90}
+    remapping, namespace = ["--ros-args", "-r", "camera/image_raw:=camera/image_rect"], fresh_namespace()
+    with Graph([CrowdLocalizer, CrowdMapper], None, {"**": values}, namespace, remapping) as graph:
+        probe = graph.add(Probe(namespace))
+        ground = collect(probe, GroundPoints, "crowd/ground")
+        probe.sender(CameraInfo, "camera/camera_info").publish(conversions.to_camera_info(raw, header(0)))
+        probe.sender(Image, "camera/image_rect").publish(
+            conversions.to_image(flights.render([person_m], at), header(1))
+        )
+        (answer,) = wait_for(lambda: ground)
+    assert (*answer.x, *answer.y) == pytest.approx(person_m, abs=0.15)
 
 
 def test_best_effort_odometry_that_starts_after_the_mapper():
@@ -273,3 +350,51 @@ def test_two_drones_side_by_side_each_agree_with_count(tmp_path):
         ):
             assert list(values) == pytest.approx([float(row[column]) for row in rows], abs=tolerance)
     assert list(heard["north"][-1].x) != pytest.approx(list(heard["true"][-1].x), abs=0.5)
+
+
+def test_the_graph_gives_the_counts_and_zones_of_count_on_a_bag_of_a_vehicles_poses(tmp_path):
+    """With a partly covered lens, and a topic for the poses that has to be named."""
+
+    def records(messages):
+        for step in range(12):
+            stamp_ns, at = 10**9 + step * 2 * 10**8, flights.pose((0, step / 5, 25))
+            image = flights.render(flights.walkers(step / 5), at)
+            image[:, :130] *= step < 8
+            yield "/other/pose", messages.pose(stamp_ns, flights.pose((50, 50, 50)))
+            yield "/body", messages.pose(stamp_ns, Pose(at.position_m, BANKED_FACING_NORTH.rotation))
+            yield "/cam/image_raw", messages.image(stamp_ns, image)
+
+    bag, zones = str(write_bag(tmp_path, "mcap", records)), tmp_path / "zones.yaml"
+    zones.write_text(
+        "zones:\n- {name: west, points: [[-14, -4], [-2, -4], [-2, 6], [-14, 6]]}\n"
+        "- {name: east, points: [[2, -4], [9, -4], [9, 6], [2, 6]]}\n"
+        "lines:\n- {name: gate, points: [[0, -5], [0, 5]]}\n"
+    )
+    values = {"model": str(flights.write_head_model(tmp_path / "m.onnx")), "zones": str(zones), "hfov": 70}
+    values |= {"pose_topic": "/body", "mount": "gimbal", "pitch": -90}
+    options = [f"--{name.replace('_', '-')}={value}" for name, value in values.items()]
+    assert main(["count", bag, "--out", str(tmp_path / "out"), "--no-annotate", *options]) == 0
+    live = values | {"source": bag, "rate": 0, "stale_timeout_s": 60}
+    with plan_of("uav").graph(live, namespace=(namespace := fresh_namespace())) as graph:
+        probe = graph.add(Probe(namespace))
+        kinds = {"count": CrowdCount, "zones": ZoneStates, "zone_counts": ZoneCounts}
+        counts, states, zone_counts = (collect(probe, kind, f"crowd/{name}") for name, kind in kinds.items())
+        graph.activate()
+        wait_for(lambda: len(counts) == len(states) == len(zone_counts) == 12)
+
+    def agree(messages, rows, columns):
+        for column, empty in columns.items():
+            expected = [float(row[column] or empty) for row in rows]
+            assert [getattr(each, column) for each in messages] == pytest.approx(expected, abs=0.01), column
+
+    agree(
+        counts[:12], flights.read_rows(tmp_path / "out/counts.csv"), {"count": -1, "low": 0, "high": "inf", "seen": 0}
+    )
+    rows = flights.read_rows(tmp_path / "out/zone_states.csv")
+    zones, intervals = ([zone for each in messages[:12] for zone in each.zones] for messages in (states, zone_counts))
+    agree(zones, rows, {"crossings_in": 0, "crossings_out": 0})
+    agree(intervals, rows, {"count": -1, "low": 0, "high": "inf", "seen": 0})
+    levels = [[Level(zone.level).name.lower() for zone in each] for each in (zones, intervals)]
+    assert levels == [[row["level"] or "unknown" for row in rows]] * 2
+    assert zones[-1].crossings_in + zones[-1].crossings_out == 3
+    assert counts[11].seen < counts[0].seen
