@@ -1,6 +1,5 @@
 """`crowd-nodes verify`: stereo footage in, real people and pictures of people out."""
 
-import itertools
 import math
 from pathlib import Path
 from typing import Annotated
@@ -53,9 +52,8 @@ def command(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the results that --out holds.")] = False,
 ) -> None:
     """Find the people in stereo or depth footage, and tell the real ones from posters and cut-outs."""
-    from crowd_nodes.common.progress import with_progress
     from crowd_nodes.results.folders import VERIFY, output_folder
-    from crowd_nodes.results.verify.output import VerifyOutput, cloud_files
+    from crowd_nodes.results.verify.output import cloud_files, verify_source
     from crowd_nodes.results.verify.ply import require_viewer, view_clouds
     from crowd_nodes.stereo.depth.sources import open_cameras
     from crowd_nodes.stereo.pipeline import StereoPipeline, rectifiers_for
@@ -64,14 +62,9 @@ def command(
         require_viewer()
     with open_cameras(left, right, depth, settings, math.nan if fps is None else fps) as source:
         rectifiers = rectifiers_for(source, calibration_files(calib, more_calib), settings)
-        results = map(StereoPipeline(settings, rectifiers).process, source)
+        pipeline = StereoPipeline(settings, rectifiers)
         folder = output_folder(out, overwrite, VERIFY, [left, right, depth, calib, more_calib, settings])
-        # A calibration that does not fit the images shows at the first pair: no file is touched before then.
-        first = list(itertools.islice(results, 1))
-        with VerifyOutput(folder.clear(), source, annotate=annotate, clouds=clouds or view) as output:
-            for result in with_progress(itertools.chain(first, results), "verifying", source.length):
-                output.write(result)
-    summary = output.summary
+        summary = verify_source(source, pipeline, folder, annotate=annotate, clouds=clouds or view)
     verdicts = ", ".join(f"{count} {name}" for name, count in summary.verdicts.items())
     print(f"{summary.pairs} pairs: {verdicts}. See {out / 'report.html'}")
     for fault, frame, count in summary.faults.rows():

@@ -33,10 +33,10 @@ def command(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the results in that folder.")] = False,
 ) -> None:
     """Score a graph on a bag: through its real nodes, every frame, the same numbers on each run."""
-    from crowd_nodes.evaluation.bags.footage import Footage
-    from crowd_nodes.evaluation.bags.pictures import pictures_of
-    from crowd_nodes.evaluation.bags.scores import recorded_outputs, score_bag
-    from crowd_nodes.evaluation.bags.truth import read_truth
+    from crowd_nodes.datasets.bags.footage import Footage
+    from crowd_nodes.datasets.bags.pictures import pictures_of
+    from crowd_nodes.datasets.bags.truth import read_truth
+    from crowd_nodes.evaluation.bag_scores import recorded_outputs, score_bag
     from crowd_nodes.results.folders import SCORES, output_folder
     from crowd_nodes.results.scores.bag import bag_score_lines, write_bag_scores
 

@@ -84,9 +84,11 @@ class CountRun:
 
     def _finish(self, folder: Path, features: CrowdFeatures | None, stopped: list[str]) -> None:
         mapper = self._pipeline.mapper
+        if self.summary.density.grid is not None:
+            self.summary.venue = self.venue.totals(mapper.placed_zones)
         self._report.page(self._source.name, [*stopped, *self.losses, *self.notes]).write(folder / "report.html")
         if self.summary.density.grid is not None:
             write_density_table(folder, self.summary.density.grid, mapper.origin)
-            write_venue_table(folder, self.venue.totals(mapper.placed_zones))
+            write_venue_table(folder, self.summary.venue)
         if features:
             features.finish(mapper.placed_zones, self.summary, mapper.settings.levels)

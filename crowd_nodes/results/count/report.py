@@ -102,6 +102,12 @@ class CrowdReport:
         report.timeline("Count over time", {"people, with the 90% interval": self._counts}, x_label, "people")
         if summary.blind_time or (summary.mean_seen or 1) < 0.995:
             report.timeline("Share of the picture that was seen", {"seen": self._seen}, x_label, "%")
+        if len(summary.venue) > 1:
+            rows = (
+                (each.name, count_text(each.people, each.low, each.high), share_text(each.seen))
+                for each in summary.venue
+            )
+            report.table("The whole flight, each piece of ground counted once", ("Zone", "People", "Seen"), rows)
         if summary.zones:
             self._add_zones(report, x_label)
         if grid is None:
@@ -117,7 +123,8 @@ class CrowdReport:
         mean, seen = summary.mean_count, summary.mean_seen
         facts: dict[str, object] = {
             "Frames": summary.frames,
-            "Most people (90% interval)": summary.most_people,
+            **({"On all ground seen (90% interval)": summary.venue_total} if summary.venue else {}),
+            "Most in one frame (90% interval)": summary.most_people,
             f"Mean count{', when not blind' if summary.blind_time else ''}": "unknown"
             if mean is None
             else f"{mean:,.1f}",

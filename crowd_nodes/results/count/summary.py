@@ -5,6 +5,7 @@ from __future__ import annotations
 from crowd_nodes.common.zone import Level, ZoneState
 from crowd_nodes.crowd.mapping.density import PeakDensity
 from crowd_nodes.crowd.recording import CountedFrame
+from crowd_nodes.crowd.venue.total import VenueTotal
 from crowd_nodes.results.count.zone_summary import Alert, ZoneSummary
 from crowd_nodes.results.tally import Tally
 from crowd_nodes.results.wording import count_text, share_text
@@ -27,6 +28,7 @@ class RunSummary:
         self.zones: dict[str, ZoneSummary] = {}
         self.alerts: list[Alert] = []
         self.causes = Tally()
+        self.venue: list[VenueTotal] = []  # set at the end; the last is for all ground that was in view
         self._fullest = (False, -1, "unknown")  # trusted, the count, and its words
         self._trusted_frames = self._trusted_people = self._gaps = 0
         self._gap_time = self._seen_time = self._last_s = 0.0
@@ -98,6 +100,10 @@ class RunSummary:
         return self._fullest[2]
 
     @property
+    def venue_total(self) -> str:
+        return count_text(self.venue[-1].people, self.venue[-1].low, self.venue[-1].high) if self.venue else ""
+
+    @property
     def mean_count(self) -> float | None:
         return self._trusted_people / self._trusted_frames if self._trusted_frames else None
 
@@ -128,6 +134,7 @@ class RunSummary:
     def lines(self) -> list[str]:
         """For the terminal."""
         lines = [f"Frames: {self.frames}. Most people in one: {self.most_people}."]
+        lines += [f"On all the ground that was seen: {self.venue_total}."] * bool(self.venue)
         lines += [f"Blind: {self.blind_text}."] * bool(self.blind_time)
         if (seen := self.mean_seen) is not None and seen < 0.995:
             lines.append(f"On average, {share_text(1 - seen)} of the picture was not seen.")

@@ -10,8 +10,8 @@ import cv2
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, Frame
-from crowd_nodes.evaluation.bags.footage import Footage
-from crowd_nodes.evaluation.bags.scores import BagScore, ScoredFrame
+from crowd_nodes.datasets.bags.footage import Footage
+from crowd_nodes.evaluation.bag_scores import BagScore, ScoredFrame
 from crowd_nodes.evaluation.stereo.scoring import OUTCOMES
 from crowd_nodes.results.report.collect import Timeline, TopFrames
 from crowd_nodes.results.report.page import Report

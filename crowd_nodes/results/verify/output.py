@@ -5,12 +5,15 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import functools
+import itertools
 import math
 from collections import Counter
 from pathlib import Path
 
 from crowd_nodes.calibration.rig import RectifiedRig
 from crowd_nodes.common.boxes import Verdict
+from crowd_nodes.common.output import OutputFolder
+from crowd_nodes.common.progress import with_progress
 from crowd_nodes.results.draw.annotated import AnnotatedWriter
 from crowd_nodes.results.draw.boxes import draw_boxes, verdict_counts
 from crowd_nodes.results.report.collect import Timeline, TopFrames
@@ -19,7 +22,7 @@ from crowd_nodes.results.tally import Tally
 from crowd_nodes.results.verify.ply import write_ply
 from crowd_nodes.results.verify.tables import PeopleTables, people_count
 from crowd_nodes.stereo.pairs.sources import StereoSource
-from crowd_nodes.stereo.pipeline import StereoResult
+from crowd_nodes.stereo.pipeline import StereoPipeline, StereoResult
 from crowd_nodes.stereo.verifier import usable_range_m
 
 
@@ -110,6 +113,18 @@ class VerifyOutput:
         notes = [] if error is None else [f"The run stopped early: {str(error) or 'it was interrupted'}"]
         with self._files:
             self.summary.write_report(self._folder / "report.html", notes)
+
+
+def verify_source(
+    source: StereoSource, pipeline: StereoPipeline, folder: OutputFolder, *, annotate: bool, clouds: bool
+) -> VerifySummary:
+    results = map(pipeline.process, source)
+    # A calibration that does not fit the images shows at the first pair: no file is touched before then.
+    first = list(itertools.islice(results, 1))
+    with VerifyOutput(folder.clear(), source, annotate=annotate, clouds=clouds) as output:
+        for result in with_progress(itertools.chain(first, results), "verifying", source.length):
+            output.write(result)
+    return output.summary
 
 
 def cloud_files(folder: Path) -> list[Path]:

@@ -12,9 +12,9 @@ from rclpy.node import Node
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.progress import with_progress
-from crowd_nodes.evaluation.bags.footage import Footage
-from crowd_nodes.evaluation.bags.pictures import pictures_of
-from crowd_nodes.evaluation.bags.scores import Output
+from crowd_nodes.datasets.bags.footage import Footage
+from crowd_nodes.datasets.bags.pictures import pictures_of
+from crowd_nodes.evaluation.bag_scores import Output
 from crowd_nodes.ros.base.node import LOSSLESS_QUEUE
 from crowd_nodes.ros.base.subscriptions import qos
 from crowd_nodes.ros.ground.capture_settings import StereoCaptureSettings

@@ -22,8 +22,9 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.common.points import Points
 from crowd_nodes.common.progress import with_progress
+from crowd_nodes.datasets.bags.truth import IGNORED_SUFFIX, LABELS_TOPIC, NAMES_TOPIC, Truth, name_key, named_truths
+from crowd_nodes.datasets.labels import read_labels
 from crowd_nodes.datasets.stereo.labels import Targets
-from crowd_nodes.evaluation.bags.truth import IGNORED_SUFFIX, LABELS_TOPIC, NAMES_TOPIC, Truth, name_key
 from crowd_nodes.media.bags.writer import BagWriter
 from crowd_nodes.media.images import encode_image
 from crowd_nodes.media.sources import ImageSource
@@ -33,18 +34,36 @@ from crowd_nodes.ros.ground.topics import INFO_TOPICS, OWN_FRAME_ID, RECTIFIED_T
 from crowd_nodes.ros.messages import conversions
 from crowd_nodes.ros.messages.boxes import to_labeled_boxes
 from crowd_nodes.ros.messages.pairs import to_pair_details
-from crowd_nodes.stereo.pairs.rectification import Rectifiers
-from crowd_nodes.stereo.pairs.sources import StereoSource
+from crowd_nodes.stereo.pairs.rectification import RectificationSettings, Rectifiers
+from crowd_nodes.stereo.pairs.sources import PairingSettings, StereoSource, open_pairs
+from crowd_nodes.stereo.pipeline import rectifiers_for
 
 # ROS takes a stamp of zero for one that was never set.
 _START_NS = 10**9
+# The left images, right images, calibration and labels of `simulate`'s folders, and of KITTI's.
+_STEREO_LAYOUTS = (("left", "right", ".", "labels.csv"), ("image_2", "image_3", "calib", "."))
+
+
+def write_labelled_bag(path: Path, folder: Path, labels: Path | None, calib: Sequence[Path], fps: float) -> int:
+    """A stereo set, or else images with head points. Gives the number of frames."""
+    layouts = ([folder / name for name in layout] for layout in _STEREO_LAYOUTS)
+    if layout := next((paths for paths in layouts if paths[0].is_dir() and paths[1].is_dir()), None):
+        left, right, calibration, label_place = layout
+        truths = named_truths(labels or (label_place if label_place.exists() else folder), "ground")
+        with open_pairs(str(left), str(right), PairingSettings(), fps) as source:
+            rectifiers = rectifiers_for(source, calib or [calibration], RectificationSettings())
+            return write_stereo_bag(path, source, rectifiers, truths)
+    if calib:
+        raise InputError(f"{folder}: --calib is for a stereo set, and this has no left/ and right/")
+    return write_crowd_bag(path, [Truth(sample) for sample in read_labels(labels or folder)], fps)
 
 
 def write_crowd_bag(path: Path, truths: Sequence[Truth], fps: float = math.nan) -> int:
     """The images with their head points. Gives the number of frames."""
     source = ImageSource([truth.sample.image for truth in truths], fps)
     with _new_bag(path) as bag:
-        for frame, truth in with_progress(zip(source, truths, strict=True), "writing", len(truths)):
+        for frame in with_progress(source, "writing", len(truths)):
+            truth = truths[frame.index]
             header, sample = conversions.make_header(_START_NS + frame.stamp_ns, "camera_optical"), truth.sample
             labels = conversions.to_crowd_points(Points.of(sample.points, None, sample.track_ids), frame, header)
             messages = {
@@ -52,6 +71,8 @@ def write_crowd_bag(path: Path, truths: Sequence[Truth], fps: float = math.nan) 
                 LABELS_TOPIC: labels,
             }
             _write(bag, header, messages | _beside_labels(frame, truth, header))
+        if source.problem:
+            raise InputError(source.problem)
     return len(truths)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from crowd_nodes.common.boxes import Verdict
 from crowd_nodes.common.errors import InputError
+from crowd_nodes.datasets.bags.footage import RESULTS, Footage
 from crowd_nodes.datasets.labels import Sample, read_labels
 from crowd_nodes.datasets.labels.formats.label_studio import read_csv
 from crowd_nodes.datasets.labels.formats.rows import read_named_points
@@ -18,8 +19,6 @@ from crowd_nodes.datasets.labels.formats.xml_files import read_cvat
 from crowd_nodes.datasets.labels.people import samples_of
 from crowd_nodes.datasets.labels.tracks import read_tracks
 from crowd_nodes.datasets.stereo.labels import Targets, read_targets
-from crowd_nodes.evaluation.bags.footage import RESULTS, Footage
-from crowd_nodes.evaluation.box_metrics import true_boxes
 from crowd_nodes.media.bags.contents import message_boxes, message_points
 from crowd_nodes.media.images import IMAGE_SUFFIXES, natural_key
 
@@ -43,8 +42,10 @@ class Truth:
     @classmethod
     def of_people(cls, sample: Sample) -> Truth:
         """A detector's labels: every box is a real person."""
+        if sample.boxes is None:
+            raise InputError(f"{sample.image}: its labels are points, and the ground graph is scored on boxes")
         distance_m = np.nan if sample.distance_m is None else sample.distance_m
-        return cls(sample, Targets.of(true_boxes(sample), True, distance_m))
+        return cls(sample, Targets.of(sample.boxes, True, distance_m))
 
 
 def read_truth(footage: Footage, labels: str) -> dict[int, Truth]:

@@ -11,9 +11,9 @@ import numpy as np
 from crowd_nodes.common.boxes import Boxes, Verdict
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.points import Points
+from crowd_nodes.datasets.bags.footage import Footage, output_topic
+from crowd_nodes.datasets.bags.truth import Truth
 from crowd_nodes.datasets.stereo.labels import Targets
-from crowd_nodes.evaluation.bags.footage import Footage, output_topic
-from crowd_nodes.evaluation.bags.truth import Truth
 from crowd_nodes.evaluation.box_metrics import score_boxes
 from crowd_nodes.evaluation.point_metrics import score_points
 from crowd_nodes.evaluation.ranking import Curve

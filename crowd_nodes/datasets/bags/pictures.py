@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from crowd_nodes.common.frame import Frame
-from crowd_nodes.evaluation.bags.footage import Footage
+from crowd_nodes.datasets.bags.footage import Footage
 from crowd_nodes.media.bags import BagSource
 from crowd_nodes.stereo.pairs.rectification import RectificationSettings
 from crowd_nodes.stereo.pairs.sources import PairingSettings, open_pairs

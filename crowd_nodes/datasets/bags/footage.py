@@ -1,4 +1,4 @@
-"""The frames of a bag that is to be scored, and how messages are laid against them."""
+"""The frames of a bag that is to be scored, and which frame each message belongs to."""
 
 from __future__ import annotations
 

@@ -1,1 +1,0 @@
-"""Scores a graph's outputs for the frames of a bag against labels."""
