@@ -93,7 +93,7 @@ def test_every_kind_of_input_finds_the_person_at_the_same_distance(yard, kind):
         (lambda left, right: cv2.GaussianBlur(right, (0, 0), 7), "right camera: the picture is out of focus"),
         (
             lambda left, right: np.where(np.arange(640)[:, None] < 220, np.uint8(6), right),
-            "right camera: the picture is partly black",
+            "right camera: the picture is partly blank",
         ),
         (lambda left, right: left, "same picture"),
         (lambda left, right: np.roll(right, 6, axis=0), "out of alignment"),
