@@ -71,14 +71,12 @@ class CrowdCounter:
     def process_all(self, source: str | Path, fps: float | None = None) -> Iterator[CrowdCount]:
         """Each frame of an input, placed by the input's own records of the flight, as `count` does it."""
         with open_source(source, fps) as frames:
-            pipeline = RecordingPipeline(self._settings, str(source), frames)
+            pipeline = RecordingPipeline(self._settings, frames)
             for frame in frames:
                 yield CrowdCount.of(pipeline.process(frame))
 
     def _pipeline(self, is_still: bool) -> RecordingPipeline:
-        return RecordingPipeline(
-            self._settings, "", sources.ImageSource([], math.nan if is_still else 1, "CrowdCounter")
-        )
+        return RecordingPipeline(self._settings, sources.ImageSource([], math.nan if is_still else 1, "CrowdCounter"))
 
 
 class PersonVerifier:

@@ -34,7 +34,7 @@ def command(
 
     settings = CountSettings(crowd, recording, mapping, calib)
     with open_source(source, math.nan if fps is None else fps) as frames:
-        run = CountRun(settings, source, frames)
+        run = CountRun(settings, frames)
         folder = output_folder(out, overwrite, COUNT, [source, settings])
         _note(run.notes)
         run.write(folder, annotate)

@@ -39,9 +39,9 @@ class CountedFrame:
 class RecordingPipeline:
     """Takes the frames of one source in order. It checks all that it can before the first."""
 
-    def __init__(self, settings: CountSettings, address: str, source: Source) -> None:
+    def __init__(self, settings: CountSettings, source: Source) -> None:
         camera = read_camera(settings.calibration) if settings.calibration else None
-        self.view = RecordedView(settings.recording, address, source, camera)
+        self.view = RecordedView(settings.recording, source, camera)
         self.mapper = Mapper(settings.mapping, self.view.origin)
         if not self.view.can_map and not all(zone.in_pixels for zone in self.mapper.zones):
             raise InputError(f"{settings.mapping.zones}: zones cannot be placed, as there are {self.view.notes[-1]}")

@@ -67,7 +67,8 @@ def write_bag(folder, bag_format, records):
         plugin = rosbag2.StoragePlugin.MCAP if storage == "mcap" else rosbag2.StoragePlugin.SQLITE3
         writer = rosbag2.Writer(path, version=8, storage_plugin=plugin)
         if compression:
-            writer.set_compression(rosbag2.CompressionMode.STORAGE, rosbag2.CompressionFormat.ZSTD)
+            mode = "MESSAGE" if compression == "message" else "STORAGE"
+            writer.set_compression(rosbag2.CompressionMode[mode], rosbag2.CompressionFormat.ZSTD)
     serialize = messages.store.serialize_ros1 if messages.ros1 else messages.store.serialize_cdr
     connections = {}
     with writer:

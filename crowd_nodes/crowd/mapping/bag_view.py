@@ -116,7 +116,7 @@ class BagLens:
         if stamp_ns < self._asked_ns:
             self._rewind()
         self._asked_ns = stamp_ns
-        while self._next and self._current.stamp_ns < self._next.stamp_ns <= stamp_ns:
+        while self._next and self._current.stamp_ns <= self._next.stamp_ns <= stamp_ns:
             self._current, self._next = self._next, next(self._unread, None)
         return camera_from_info(self._current.message, f"{self._bag.path}#{self._topic}")
 

@@ -39,7 +39,6 @@ class RecordedView:
     def __init__(
         self,
         settings: RecordingSettings,
-        address: str,
         source: Source,
         calibration: Camera | None,
         must_map: bool = True,

@@ -121,6 +121,10 @@ def _track_cues(video: VideoSource) -> Iterator[_Cue]:
         track = next((track for track, codec in codecs.items() if codec in _TEXT_CODECS), None)
         if track is None:
             return
+        # Otherwise the whole video is read from its card. Older versions of PyAV cannot say so.
+        for stream in container.streams if hasattr(av.stream, "Discard") else ():
+            if stream.index != track.index:
+                stream.discard = av.stream.Discard.all
         size_bytes, last_s = 0, -math.inf
         for packet in container.demux(track):
             data = bytes(packet)

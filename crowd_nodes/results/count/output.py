@@ -27,9 +27,9 @@ from crowd_nodes.results.draw.image_zones import draw_image_zones
 class CountRun:
     """Checks everything that it can before it writes anything."""
 
-    def __init__(self, settings: CountSettings, address: str, source: Source) -> None:
+    def __init__(self, settings: CountSettings, source: Source) -> None:
         self._source = source
-        self._pipeline = RecordingPipeline(settings, address, source)
+        self._pipeline = RecordingPipeline(settings, source)
         self._painter = CrowdPainter()
         self.summary = RunSummary(source.is_sequence)
         self.venue = Venue(settings.mapping.head_height_m)

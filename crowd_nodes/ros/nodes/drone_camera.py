@@ -46,7 +46,7 @@ class DroneCamera(ProcessingNode[DroneCameraSettings]):
         calibration = read_camera(Path(settings.calibration).expanduser()) if settings.calibration else None
         # The mapper may be given the same values. It takes the ground's height off, and follows live poses itself.
         own = dataclasses.replace(settings, ground_z_m=0.0, pose_topic=settings.pose_topic if source.is_bag else "")
-        self._view = RecordedView(own, settings.source, source, calibration, must_map=False)
+        self._view = RecordedView(own, source, calibration, must_map=False)
         for note in self._view.notes:
             self.get_logger().warning(self.safe_text(note))
         self.playback = Playback(self, settings, [source], lambda: source, _stamp_of, self._publish, ACK_TOPIC)

@@ -15,6 +15,7 @@ from crowd_nodes.common.settings import Settings, setting
 from crowd_nodes.media.bags import BagSource, is_bag
 from crowd_nodes.media.bags.address import split_address
 from crowd_nodes.media.bags.topics import info_topic, is_rectified, stereo_topics
+from crowd_nodes.media.bit_depth import BitDepth
 from crowd_nodes.media.images import read_image
 from crowd_nodes.media.source import Source
 from crowd_nodes.media.sources import ImageSource, open_source
@@ -91,9 +92,15 @@ class NamedImages(StereoSource):
             )
 
     def pairs(self) -> Iterator[StereoFrame]:
+        depth = BitDepth()
         for left in self._parts[0].frames():
             path = self._rights[left.index]
-            yield StereoFrame(left.image, left.stamp_ns, left.index, left.name, read_image(path) if path else None)
+            try:
+                right = read_image(path, depth if self.is_sequence else None) if path else None
+            except InputError as error:
+                right = None
+                self._warn(f"{error}; its left image has no partner")
+            yield StereoFrame(left.image, left.stamp_ns, left.index, left.name, right)
 
 
 class _SideBySide(StereoSource):

@@ -42,7 +42,7 @@ def views(tmp_path, extras, topic="/cam/image_raw", frame_id="eye", **given):
                 yield topic, image
 
     source = open_source(write_bag(tmp_path, "mcap", records))
-    view = RecordedView(RecordingSettings(**given), "", source, None)
+    view = RecordedView(RecordingSettings(**given), source, None)
     return view, [view.at(frame, 0) for frame in source]
 
 

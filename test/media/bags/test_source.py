@@ -101,6 +101,20 @@ def test_a_compressed_file_is_read_by_its_own_name_even_if_cut_off(tmp_path, bag
     assert count_of_first_pictures(source) >= 12 and "cut off" in source.problem
 
 
+@pytest.mark.parametrize("storage", ["mcap", "sqlite"])
+def test_a_bag_compressed_by_message_is_read_by_folder_or_by_file(tmp_path, storage):
+    bag = write_bag(tmp_path, f"{storage}-message", footage)
+    assert [count_of_first_pictures(open_source(each)) for each in (bag, data_file(bag))] == [COUNT, COUNT]
+
+
+def test_a_last_message_that_ends_in_zeros_is_whole(tmp_path):
+    black = np.zeros((4, 4, 3), np.uint8)
+    file = data_file(write_bag(tmp_path, "mcap", lambda messages: [("/image", messages.image(1, black))]))
+    data = file.read_bytes()
+    file.write_bytes(data[: data.index(b"\x30\0\0\0" + black.tobytes(), data.index(b"bgr8")) + 4 + black.size])
+    assert len(list(open_source(file))) == 1
+
+
 def test_a_ros1_chunk_that_was_never_closed_is_read(tmp_path):
     bag = write_bag(tmp_path, "ros1", lambda messages: footage(messages, STAMPS_NS[:3]))
     data = bytearray(bag.read_bytes())

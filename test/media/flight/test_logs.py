@@ -107,7 +107,7 @@ def first_pose(folder, name, data, created="2026-06-01T08:00:10Z", **given):
         stream = video.add_stream("mpeg4", rate=1, width=16, height=16)
         video.mux([*stream.encode(av.VideoFrame(16, 16, "yuv420p")), *stream.encode(None)])
     source = open_source(folder / "a.mp4")
-    view = RecordedView(RecordingSettings(telemetry=str(folder / name), hfov=70, **given), "", source, None)
+    view = RecordedView(RecordingSettings(telemetry=str(folder / name), hfov=70, **given), source, None)
     (frame,) = source
     return view.pose_at(frame, 0), view.clock_at(frame, 0)
 

@@ -30,7 +30,7 @@ def still(path, xmp=DJI, seconds=0.0, orientation=1, as_elements=False):
 
 def opened(path, **given):
     source = open_source(path)
-    return RecordedView(RecordingSettings(**given), "", source, None), list(source)
+    return RecordedView(RecordingSettings(**given), source, None), list(source)
 
 
 @pytest.mark.parametrize("as_elements", [False, True])
@@ -87,7 +87,7 @@ def test_damaged_records_give_a_view_or_a_refusal(tmp_path_factory, place, junk)
 
 def test_real_stills_lie_along_the_line_that_the_drone_faced(shared_data):
     source = open_source(shared_data / "stills")
-    view = RecordedView(RecordingSettings(), "", source, None)
+    view = RecordedView(RecordingSettings(), source, None)
     first, *_, last = (view.pose_at(frame, 0) for frame in source)
     east_m, north_m, _ = last.position_m - first.position_m
     assert first.position_m[2] == 40.1

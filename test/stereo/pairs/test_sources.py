@@ -73,3 +73,16 @@ def test_unlike_inputs_and_an_odd_side_by_side_image_are_refused(tmp_path):
         pairs_of(tmp_path, write_video(tmp_path / "r.mp4", [grey(0)]))
     with pytest.raises(InputError, match="even width, not 33"):
         list(pairs_of(tmp_path / "odd.png"))
+
+
+def test_a_cut_off_image_on_either_side_shifts_no_pair(tmp_path):
+    for side in ("left", "right"):
+        (tmp_path / side).mkdir()
+        for number in range(3):
+            write_image(tmp_path / side / f"{number}.png", grey(number))
+    for path in (tmp_path / "left/0.png", tmp_path / "right/1.png"):
+        path.write_bytes(path.read_bytes()[:40])
+    source = open_pairs(str(tmp_path / "left"), str(tmp_path / "right"), PairingSettings())
+    alone, whole = source
+    assert (alone.index, alone.right, whole.image.max(), whole.right.max()) == (1, None, 2, 2)
+    assert "0.png" in source.problem and "1.png" in source.problem
