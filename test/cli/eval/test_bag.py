@@ -158,6 +158,9 @@ def test_what_a_killed_recording_wrote_opens(square, tmp_path):
     with running([*COMMAND, "run", "uav", *map(str, words)], stdout=subprocess.DEVNULL) as process:
         # Less than the megabyte at which the writer would close a chunk by itself.
         wait_for(lambda: any(file.stat().st_size > 300_000 for file in tmp_path.glob("bag/*")), "a few frames")
+        wait_for(
+            lambda: data_file(tmp_path / "bag").read_bytes().count(b"crowd_nodes/msg/CrowdPoints"), "the first points"
+        )
         process.send_signal(signal.SIGKILL)
         process.wait()
     for address in (tmp_path / "bag", data_file(tmp_path / "bag")):
