@@ -11,11 +11,12 @@ _WORD_START = r"(?<![^\s'\"(=])"
 # Where an address starts, however it was mistyped. A path library may have folded the two slashes into one.
 _START = re.compile(
     rf"""(?P<scheme>
-        (?<![a-z0-9+]) (?: [a-z][a-z0-9+]{{1,15}} :[/\\]+ | (?:{_SCHEMES}) (?: \ ?[:;]*\ ?[/\\]{{2,}} | [:;]+(?=\S) ) )
+        (?<![a-z0-9+]) (?: [a-z][a-z0-9+]{{1,15}} :[/\\]+ | (?:{_SCHEMES}) \ ?[:;]*\ ?[/\\]{{2,}} )
+        | (?<![\w.]) (?:{_SCHEMES}) [:;]+(?=\S)
         | :// )
     # user:password@host, host:port/path, host/path?key=value, and an option of a GStreamer pipeline.
-    | {_WORD_START} (?= (?:\w{{1,16}}/{{1,3}}(?=[^\W\d]))? [^\s:/'"(=@]{{1,64}} :[^\s=] .{{0,256}} @[\w\[] )
-    | {_WORD_START} (?= (?: {_NUMERIC_HOST} (?::\d+)? | [\w.-]{{1,253}}:\d+ ) [/?] )
+    | {_WORD_START} (?= (?:\w{{1,16}}/{{1,3}}(?=[^\W\d]))? [^\s:/'"(=@]{{1,64}} :[^\s=] (?:(?!:\ ).){{0,256}} @[\w\[] )
+    | {_WORD_START} (?= (?: {_NUMERIC_HOST} (?::\d+)? | [a-z][\w.-]{{0,252}}:\d+ ) [/?] )
     | {_WORD_START} (?= [\w-]{{1,63}} \.[\w.-]{{1,253}} [/?] \S{{0,256}} = )
     | \b (?= [\w-]{{0,16}} (?:pw|pwd|pass|password|passphrase) = )
     """,

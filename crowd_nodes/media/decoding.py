@@ -52,7 +52,11 @@ class Upright:
 
 
 def _display_matrix(picture: av.VideoFrame) -> list[int]:
-    found = picture.side_data.get("DISPLAYMATRIX")
+    try:
+        found = picture.side_data.get("DISPLAYMATRIX")
+    except ValueError:  # PyAV lists no side data if one kind is newer than itself, as in a phone's stereo video
+        cos, sin = [(1, 0), (0, 1), (-1, 0), (0, -1)][round(picture.rotation / 90) % 4]
+        return [cos, -sin, sin, cos]
     return [1, 0, 0, 1] if found is None else list(np.frombuffer(bytes(found), np.int32)[[0, 1, 3, 4]].tolist())
 
 

@@ -35,6 +35,8 @@ def test_only_what_is_known_to_be_safe_is_shown(text, shown):
         "flight.srt:12: latitude is 'x', not a number",
         "zones.yaml:3: give altitude:=50",
         "srt/flight.mp4",
+        "flight.srt:7: latitude is '4@2', not a number",
+        "/data/run 12:30/a.mp4: no such file",
     ],
 )
 def test_text_without_a_secret_stays_whole(text):

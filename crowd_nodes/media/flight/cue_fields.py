@@ -11,7 +11,7 @@ _FIELD = re.compile(
     r"\b(latitude|longt?itude|rel_alt|abs_alt|altitude|barometer|hb|h|focal_len|dzoom_ratio|gb_yaw|gb_pitch|gb_roll)"
     r"(?:\s*[:(]\s*|\s+)([^\s\],)]+)"
 )
-_TRIPLE = re.compile(r"\b(gps|rtk|g\.pry)\s*\(([^)]{0,200})\)")
+_TRIPLE = re.compile(r"\b(gps|rtk|g\.pry)(\s*)\(([^)]{0,200})\)")
 _WITH_SIDE = re.compile(r"([nsew])\s*:\s*-?(.*)")
 _NUMBER = re.compile(r"([-+]?\d{1,9}(?:\.\d*)?)\s*(m|ft|°|\ufffd)?")
 _CLOCK = re.compile(r"\b(20\d\d)[-./](\d\d?)[-./](\d\d?)[ t](\d\d?):(\d\d):(\d\d)(?:[.,](\d{3}))?")
@@ -22,8 +22,8 @@ FOOT_M = 0.3048
 def row_values(text: str) -> dict[str, float]:
     """By DJI's newest names. A ValueError says what is wrong."""
     words = {_SYNONYMS.get(name, name): word for name, word in _FIELD.findall(text)}
-    for name, inside in _TRIPLE.findall(text):
-        words.update(_triple(name, [word.strip() for word in re.split("[,;]", inside)]))
+    for name, space, inside in _TRIPLE.findall(text):
+        words.update(_triple(name, [word.strip() for word in re.split("[,;]", inside)], bool(space)))
     values = {name: _number(name, word) for name, word in words.items()}
     if "." not in words.get("focal_len", ".") and values["focal_len"] >= 100:
         values["focal_len"] /= 10  # older models write tenths of a millimetre
@@ -44,7 +44,7 @@ def cue_clock(text: str) -> datetime | None:
     return None
 
 
-def _triple(name: str, words: list[str]) -> dict[str, str]:
+def _triple(name: str, words: list[str], is_spaced: bool) -> dict[str, str]:
     if len(words) != 3:
         raise ValueError(f"{name.upper()}(...) holds {len(words)} values, not 3")
     if name == "g.pry":
@@ -55,7 +55,9 @@ def _triple(name: str, words: list[str]) -> dict[str, str]:
         return place | {"abs_alt": words[2]}
     # A count of satellites follows (longitude, latitude), and a length in metres follows (latitude, longitude).
     first, second = (abs(_number(name.upper(), word)) for word in words[:2])
-    is_latitude_first = second > 90 or (first <= 90 and (words[2].endswith("m") or "." in words[2]))
+    # The dialect with a space before the bracket, the Phantom 4's, has the longitude first even before a height.
+    is_length = words[2].endswith("m") or ("." in words[2] and not is_spaced)
+    is_latitude_first = second > 90 or (first <= 90 and is_length)
     return dict(zip(("latitude", "longitude")[:: 1 if is_latitude_first else -1], words[:2], strict=True))
 
 

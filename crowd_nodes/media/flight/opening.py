@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
@@ -61,6 +62,9 @@ def _found_flight(settings: FlightSettings, source: Source | None) -> LoggedFlig
     if isinstance(source, ImageSource) and source.paths:
         log, stills = read_stills(source.paths, source.name)
         if any(still.clock or np.isfinite(still.numbers).any() for still in stills):
+            # Without a drone's height this is a camera that stands still, at the place that the user gave.
+            if settings.origin and np.isnan(log.height_m).all():
+                log = dataclasses.replace(log, latitude_deg=np.zeros(0), longitude_deg=np.zeros(0))
             survey = Survey(settings, log, stills, source.period_ns)
             # An ordinary photo has a lens and a time, and was never meant to have a pose.
             if all(np.isnan(still.numbers[:7]).all() for still in stills):

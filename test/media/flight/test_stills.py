@@ -66,8 +66,9 @@ def test_the_factory_calibration_serves_only_the_picture_that_it_describes(tmp_p
     assert view.camera_at(frame, 0).distortion[0] == k1
 
 
-def test_an_ordinary_photo_takes_its_place_from_the_settings(tmp_path):
-    path = still(tmp_path / "a.jpg", {})
+@pytest.mark.parametrize("xmp", [{}, {"Rating": "3"}], ids=["no GPS", "GPS"])
+def test_an_ordinary_photo_takes_its_place_from_the_settings(tmp_path, xmp):
+    path = still(tmp_path / "a.jpg", xmp)
     assert not opened(path)[0].can_map
     view, (frame,) = opened(path, altitude=20, pitch=-45, heading=10, latitude=48.2, longitude=16.37)
     assert (view.origin.latitude_deg, view.pose_at(frame, 0).position_m.tolist()) == (48.2, [0, 0, 20])
