@@ -174,12 +174,15 @@ class Mapper:
         coverage = Coverage.of(view.footprint, observation.visibility, lambda xy: view.cast(xy)[0])
         crowd = crowding(view, coverage, ground_m[placed], observation.weights[placed], not observation.fault)
         resolution = Resolution.of(view, self._resolved_px, observation.person_px, ground_m[placed])
-        rows = ground_m[placed], observation.points.track_id[placed], observation.weights[placed]
-        sighting = Sighting(observation, coverage, *rows, registered.slip, registered.follows, crowd, resolution)
         self._velocity.carry_over(registered.slip, registered.follows)
+        velocity_m_s = self._velocities(observation, view, ground_m)
+        rows = ground_m[placed], observation.points.track_id[placed], observation.weights[placed]
+        sighting = Sighting(
+            observation, coverage, *rows, registered.slip, registered.follows, velocity_m_s[placed], crowd, resolution
+        )
         return GroundResult(
             ground_m,
-            self._velocities(observation, view, ground_m),
+            velocity_m_s,
             self.origin.to_degrees(ground_m) if self.origin else np.full_like(ground_m, np.nan),
             self._zone_states(observation, sighting),
             observation.fault,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 import shapely
+from scipy.spatial import KDTree
 from shapely.geometry.base import BaseGeometry
 
 from crowd_nodes.common.frame import Array
@@ -16,6 +17,8 @@ _MEMORY_S = 5.0
 _SMOOTHING_S = 0.5
 _MAX_SPEED_M_S = 12.0  # faster than a sprint: the pose has jumped, or the id has a new owner
 _LINE_MARGIN_M = 0.25
+_NEIGHBOURS, _NEIGHBOURHOOD_M = 12, 1.6  # 1.5 persons/m²
+_MIN_COMPANIONS, _MIN_FLOW_M_S = 5, 0.12
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,14 +108,18 @@ class Crossings:
         self.carry_over = self._memory.carry_over
         shapely.prepare([self._shape, self._line, self._margin])
 
-    def update(self, time_s: float, track_id: Array, ground_m: Array) -> None:
+    def update(self, time_s: float, track_id: Array, ground_m: Array, velocity_m_s: Array | None = None) -> None:
         start_m = self._memory.recall(track_id)[:, 1:]
         stays = np.linalg.norm(ground_m - start_m, axis=1) < 2 * _LINE_MARGIN_M
         stays |= shapely.contains_xy(self._margin, ground_m[:, 0], ground_m[:, 1])
         end_m = np.where(stays[:, None], start_m, ground_m)
         step_s, _ = self._memory.swap(time_s, track_id, end_m)
         moved = ~stays & _plausible(end_m - start_m, step_s)
-        net = self._net_crossings(start_m[moved], end_m[moved])
+        rows = np.flatnonzero(moved)
+        net = self._net_crossings(start_m[rows], end_m[rows])
+        if velocity_m_s is not None and net.any():
+            rows = rows[net != 0]
+            net = net[net != 0][_goes_with_the_crowd(ground_m, velocity_m_s, rows, end_m[rows] - start_m[rows])]
         self.inward += int(np.sum(net > 0))
         self.outward += int(np.sum(net < 0))
 
@@ -121,12 +128,25 @@ class Crossings:
             before, after = (shapely.contains_xy(self._shape, *place.T) for place in (start_m, end_m))
             return np.asarray(after.astype(int) - before)
         near = shapely.intersects(self._line, shapely.linestrings(np.stack([start_m, end_m], axis=1)))
+        net = np.zeros(len(near), int)
         start, end = start_m[near, None], end_m[near, None]
         vertices = shapely.get_coordinates(self._line)
         first, second = vertices[:-1], vertices[1:]
         between_ends = _is_left(start, end, first) != _is_left(start, end, second)
         side_change = _is_left(first, second, end).astype(int) - _is_left(first, second, start)
-        return np.asarray((between_ends * side_change).sum(axis=1))
+        net[near] = (between_ends * side_change).sum(axis=1)
+        return net
+
+
+def _goes_with_the_crowd(ground_m: Array, velocity_m_s: Array, rows: Array, step_m: Array) -> Array:
+    """In a dense crowd a track may hop to a neighbour. A true step there is one that others around it take too."""
+    distance_m, nearest = KDTree(ground_m).query(ground_m[rows], _NEIGHBOURS + 1, distance_upper_bound=_NEIGHBOURHOOD_M)
+    dense = np.isfinite(distance_m[:, -1])
+    heading = step_m[dense] / np.linalg.norm(step_m[dense], axis=1, keepdims=True)
+    along_m_s = np.einsum("rna,ra->rn", velocity_m_s[nearest[dense, 1:]], heading)
+    goes = ~dense
+    goes[dense] = np.sum(along_m_s > _MIN_FLOW_M_S, axis=1) >= _MIN_COMPANIONS
+    return np.asarray(goes)
 
 
 def _is_left(start: Array, end: Array, point: Array) -> Array:

@@ -33,7 +33,7 @@ _MIN_CROWD_PER_M2 = 2.0
 class Sighting:
     """One frame on a plane. The arrays have a row for each of the observation's points that has a place.
 
-    On the plane of the image there is no scale, and so neither `crowding` nor `resolution`.
+    On the plane of the image there is no scale, and so none of the last three.
     """
 
     observation: Observation
@@ -43,6 +43,7 @@ class Sighting:
     people: Array
     slip: Slip | None
     follows: bool
+    velocity_m_s: Array | None = None
     crowding: Crowding | None = None
     resolution: Resolution | None = None
 
@@ -94,7 +95,7 @@ class ZoneMonitor:
     def update(self, sighting: Sighting) -> ZoneState:
         shape, observation = self.zone.shape, sighting.observation
         self._crossings.carry_over(sighting.slip, sighting.follows)
-        self._crossings.update(observation.time_s, sighting.track_id, sighting.ground_m)
+        self._crossings.update(observation.time_s, sighting.track_id, sighting.ground_m, sighting.velocity_m_s)
         unseen, size = sighting.coverage.unseen(shape), shape.area or shape.length
         if unseen[Blindness.NONE] >= size:
             return self.unknown("out of view")

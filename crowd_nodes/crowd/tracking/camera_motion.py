@@ -11,6 +11,8 @@ from crowd_nodes.media.visibility.regions import Blindness, Visibility
 _WORK_SIDE_PX = 480
 _MIN_CORNERS = 15
 _TOLERANCE_PX = 0.5
+_BACKGROUND_SHARE = 0.3
+_CLEARANCE_RANGE_PX = (12, 40)
 
 
 class CameraMotion:
@@ -48,10 +50,14 @@ def _background_corners(grey: Array, people_xy: Array, visibility: Visibility | 
     mask = np.full(grey.shape, 255, np.uint8)
     columns, rows = np.clip(people_xy, 0, (grey.shape[1] - 1, grey.shape[0] - 1)).astype(int).T
     mask[rows, columns] = 0
+    # Bodies and people who were missed lie round the points, so keep as far off as leaves enough of the picture.
+    distance_px = cv2.distanceTransform(mask, cv2.DIST_L1, 3, dstType=cv2.CV_8U)
+    clearance_px = np.clip(np.quantile(distance_px[::8, ::8], 1 - _BACKGROUND_SHARE), *_CLEARANCE_RANGE_PX)
+    background = (distance_px >= clearance_px).astype(np.uint8)
     if visibility and visibility.seen < 1:
         # Dirt on the lens and text over a dark picture move with the camera.
-        mask[cv2.resize(visibility.cells, grey.shape[::-1], interpolation=cv2.INTER_NEAREST) != Blindness.NONE] = 0
-    background = cv2.erode(mask, np.ones((13, 13), np.uint8))
+        seen = (visibility.cells == Blindness.NONE).astype(np.uint8)
+        background &= cv2.erode(cv2.resize(seen, grey.shape[::-1], interpolation=cv2.INTER_NEAREST), np.ones((13, 13)))
     return cv2.goodFeaturesToTrack(grey, 150, 0.01, 12, mask=background)
 
 

@@ -22,7 +22,7 @@ from crowd_nodes.media.visibility.regions import Blindness
 WEIGHTS_PATH = Path(__file__).with_name("classifier.npz")
 _MIN_BRIGHTEST = 22  # grey levels
 _MAX_DARKEST = 240
-_SURE, _DOUBTFUL = 0.8, 0.4
+_SURE, _DOUBTFUL = 0.9, 0.4
 _NEARLY_ALL = 0.8
 _SQUARE = np.ones((3, 3), np.uint8)
 

@@ -216,3 +216,12 @@ def test_untracked_points_and_a_clock_reset_cross_nothing(track_id, time_s):
     crossings.update(10, np.array([track_id]), np.array([(1, -0.5)]))
     crossings.update(time_s, np.array([track_id]), np.array([(1, 0.5)]))
     assert crossings.inward == 0
+
+
+@pytest.mark.parametrize(("per_m2", "flow_m_s", "expected"), [(4, 0, 0), (4, 0.3, 1), (0.5, 0, 1)])
+def test_a_track_that_hops_in_a_standing_crush_crosses_nothing(per_m2, flow_m_s, expected):
+    crossings, others_m = Crossings(GATE), packed(per_m2, 4)
+    for step, north_m in enumerate((-0.3, 0.3)):
+        ground_m = np.vstack([(0.1, north_m), others_m])
+        crossings.update(step / 5, np.arange(len(ground_m)), ground_m, np.tile((0, flow_m_s), (len(ground_m), 1)))
+    assert crossings.inward == expected

@@ -11,6 +11,7 @@ from crowd_nodes.common.points import Points
 from crowd_nodes.common.timeline import Timeline
 from crowd_nodes.crowd.pipeline import CrowdPipeline, CrowdSettings
 from crowd_nodes.crowd.tracking.assignment import best_pairs, best_pairs_by_region
+from crowd_nodes.crowd.tracking.camera_motion import CameraMotion
 from crowd_nodes.crowd.tracking.tracker import Tracker
 from crowd_nodes.media.visibility.regions import Blindness, Visibility
 from support import flights
@@ -150,3 +151,12 @@ def test_regions_lose_next_to_nothing_at_their_seams():
         assert len(set(rows)) == len(set(columns)) == len(rows)
         totals.append(np.sum(10 - np.linalg.norm(before[rows] - after[columns], axis=1)))
     assert totals[1] > 0.999 * totals[0]
+
+
+def test_a_moving_crowd_in_which_many_are_missed_is_not_taken_for_the_background():
+    random, motion = np.random.default_rng(0), CameraMotion()
+    ground, crowd = (random.integers(0, top, (45, 90), np.uint8).repeat(6, 0).repeat(6, 1) for top in (90, 255))
+    for step in range(2):
+        grey = np.vstack([ground[:100, :480], crowd[100:, 2 * step : 480 + 2 * step]])
+        homography = motion.update(np.dstack([grey] * 3), random.uniform((0, 100), (480, 270), (120, 2)))
+    assert homography == pytest.approx(np.eye(3), abs=0.1)

@@ -7,7 +7,7 @@ import pytest
 
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.timeline import Timeline
-from crowd_nodes.datasets.degradations import with_text
+from crowd_nodes.datasets.degradations import DEGRADATIONS, degraded, with_text
 from crowd_nodes.media.images import list_images, read_image
 from crowd_nodes.media.sources import open_source
 from crowd_nodes.media.visibility.health import PictureHealth, visibility_of
@@ -63,6 +63,16 @@ def test_a_blinded_camera_is_named_through_sensor_noise_and_text(images, degrade
     visibility = visibility_of(with_text(image, np.random.default_rng(1)) if text else image)
     assert any(words in visibility.fault for words in fault.split("|"))
     assert visibility.widened(5) == np.inf
+
+
+@pytest.mark.parametrize("kind", DEGRADATIONS)
+def test_a_hidden_part_is_found_and_the_rest_is_seen(images, kind):
+    image, hidden = degraded(images[0], kind, 0.35, np.random.default_rng(2))
+    visibility = visibility_of(noisy(image))
+    xy = np.random.default_rng(0).integers(0, image.shape[1::-1], (2000, 2))
+    blind, truth = visibility.at(xy) != Blindness.NONE, hidden[xy[:, 1], xy[:, 0]]
+    assert blind[truth == 1].mean() > 0.8
+    assert blind[truth == 0].mean() < 0.1
 
 
 @pytest.mark.parametrize("colour", [(60, 130, 80), (140, 180, 205), (95, 95, 98)], ids=["lawn", "sand", "tarmac"])
