@@ -35,7 +35,10 @@ class Timeline:
         self._period_ns = _USUAL_PERIOD_NS
 
     def place(self, frame: AnyFrame, arrival_ns: int | None = None) -> AnyFrame:
-        """The frame with its `restarts`, `time_s`, `is_timed` and `clock`. `arrival_ns` is on any steady clock."""
+        """The frame with its `restarts`, `time_s`, `is_timed` and `clock`. `arrival_ns` is on any steady clock.
+
+        A frame that its source has marked as a restart stays one.
+        """
         size, restarts, is_timed = (frame.width, frame.height), True, True
         if self._last is None:
             self._time_ns = frame.stamp_ns
@@ -43,7 +46,7 @@ class Timeline:
             last_stamp_ns, last_size, was_still = self._last
             step_ns = frame.stamp_ns - last_stamp_ns
             jumped = not 0 <= step_ns <= max(_BREAK_NS, _BREAK_PERIODS * self._period_ns)
-            restarts = jumped or was_still or size != last_size
+            restarts = frame.restarts or jumped or was_still or size != last_size
             if step_ns > 0:
                 self._period_ns = step_ns
             elif arrival_ns is not None and self._arrival_ns is not None:

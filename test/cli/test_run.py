@@ -73,7 +73,9 @@ def test_three_frames_give_three_results_from_stills_and_again_from_their_bag(tm
         assert [len(each.x) for each in messages(tmp_path / bag, "crowd/ground")] == [1, 2, 3]
         assert [each.latitude for each in messages(tmp_path / bag, "camera/fix")] == pytest.approx([48] * 3)
     assert len(messages(tmp_path / "second", "camera/image_raw/compressed")) == 3
-    assert {track for each in messages(tmp_path / "first", "crowd/points") for track in each.track_id} == {-1}
+    for bag in ("first", "second"):
+        assert {track for each in messages(tmp_path / bag, "crowd/points") for track in each.track_id} == {-1}
+        assert [each.count for each in messages(tmp_path / bag, "crowd/count") if each.seen] == [1, 2, 3]
 
 
 def test_a_slow_model_drops_frames_and_the_last_one_is_still_answered(tmp_path, capsys):

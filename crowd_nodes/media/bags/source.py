@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.media.bags.address import split_address
-from crowd_nodes.media.bags.topics import POSE_TYPES, VIDEO_TYPES, picture_topic
+from crowd_nodes.media.bags.topics import POSE_TYPES, VIDEO_TYPES, frame_details_topic, picture_topic
 from crowd_nodes.media.bit_depth import BitDepth
 from crowd_nodes.media.encodings import message_to_bgr
 from crowd_nodes.media.packets import PacketDecoder, video_decoder
@@ -50,13 +50,24 @@ class BagSource(Source):
             self.fps = min(1e9 / statistics.median(intervals_ns), 1000.0)
         if self._stamps_stand_still:
             self.bag.note(f"the stamps on {self.topic} stand still, so the times of recording are used")
+        self.is_sequence = not any(details.message.is_still for details in itertools.islice(self._details(), 1))
         self.problem = self.bag.problem
 
     def frames(self) -> Iterator[Frame]:
+        unread = self._details()
+        details, sequence = next(unread, None), None
         for index, stamp_ns, image in self._video() if self._decoder else self._images():
             self.problem = self.bag.problem
-            yield Frame(image, stamp_ns, index, self.bag.path.name)
+            previous = sequence
+            while details and details.stamp_ns <= stamp_ns:
+                sequence, details = details.message.sequence, next(unread, None)
+            restarts = sequence != previous
+            yield Frame(image, stamp_ns, index, self.bag.path.name, is_still=not self.is_sequence, restarts=restarts)
         self.problem = self.bag.problem
+
+    def _details(self) -> Iterator[Record]:
+        topic = frame_details_topic(self.topic)
+        return self.bag.messages(topic) if topic in self.bag.topics_of("crowd_nodes/msg/FrameDetails") else iter(())
 
     def _images(self) -> Iterator[tuple[int, int, Array]]:
         refusal: InputError | None = None

@@ -62,6 +62,11 @@ def beside(topic: str, name: str) -> str:
     return f"{namespace}{slash}{name}"
 
 
+def frame_details_topic(image_topic: str) -> str:
+    """Where drone_camera says whether each image is a still, and whether it follows the one before."""
+    return beside(image_topic, "frame_details")
+
+
 def info_topic(bag: Bag, image_topic: str) -> str | None:
     """The CameraInfo topic that stands beside an image topic, as image_transport places it."""
     topic = beside(image_topic, "camera_info")

@@ -9,16 +9,12 @@ from typing import Any, NamedTuple
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.timeline import Timeline
-from crowd_nodes.media.bags.topics import beside
+from crowd_nodes.media.bags.topics import frame_details_topic
 from crowd_nodes.media.bit_depth import BitDepth
 from crowd_nodes.msg import FrameDetails
 from crowd_nodes.ros.base.companion import Companion
 from crowd_nodes.ros.base.node import ProcessingNode
 from crowd_nodes.ros.messages.conversions import to_frame
-
-
-def frame_details_topic(image_topic: str) -> str:
-    return beside(image_topic, "frame_details")
 
 
 class ImageJob(NamedTuple):
@@ -48,10 +44,10 @@ class ImageInput:
         """Call it for each job in turn. An InputError refuses the image."""
         if job.conflict:
             raise InputError(f"{self.topic}: {job.conflict}")
-        frame = dataclasses.replace(to_frame(job.image, self.topic, self._depth), is_still=job.details.is_still)
-        frame = self._timeline.place(frame, job.arrival_ns)
-        previous, self._sequence = self._sequence, job.details.sequence
-        return frame if previous == self._sequence else dataclasses.replace(frame, restarts=True)
+        frame, details = to_frame(job.image, self.topic, self._depth), job.details
+        restarts, self._sequence = details.sequence != self._sequence, details.sequence
+        frame = dataclasses.replace(frame, is_still=details.is_still, restarts=restarts)
+        return self._timeline.place(frame, job.arrival_ns)
 
     def _submit(self, image: Any, details: FrameDetails | None) -> None:
         job = ImageJob(image, details or FrameDetails(), time.monotonic_ns(), self._images.conflict)

@@ -188,7 +188,8 @@ def run_node(node_class: NodeClass) -> None:
         raise KeyboardInterrupt
 
     for number in _SIGNALS:
-        signal.signal(number, interrupt)
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as nohup leaves it
+            signal.signal(number, interrupt)
     try:
         with Graph([node_class], arguments=sys.argv) as graph:
             graph.wait(until=lambda: False)

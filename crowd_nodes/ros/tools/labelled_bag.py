@@ -28,7 +28,7 @@ from crowd_nodes.datasets.stereo.labels import Targets
 from crowd_nodes.media.bags.writer import BagWriter
 from crowd_nodes.media.images import encode_image
 from crowd_nodes.media.sources import ImageSource
-from crowd_nodes.msg import LabeledBoxes
+from crowd_nodes.msg import FrameDetails, LabeledBoxes
 from crowd_nodes.ros.base.subscriptions import type_name
 from crowd_nodes.ros.ground.topics import INFO_TOPICS, OWN_FRAME_ID, RECTIFIED_TOPICS
 from crowd_nodes.ros.messages import conversions
@@ -68,6 +68,7 @@ def write_crowd_bag(path: Path, truths: Sequence[Truth], fps: float = math.nan) 
             labels = conversions.to_crowd_points(Points.of(sample.points, None, sample.track_ids), frame, header)
             messages = {
                 "/camera/image_raw/compressed": _lossless(frame.image, header, sample.image),
+                "/camera/frame_details": FrameDetails(header=header, is_still=frame.is_still),
                 LABELS_TOPIC: labels,
             }
             _write(bag, header, messages | _beside_labels(frame, truth, header))

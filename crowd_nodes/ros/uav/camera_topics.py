@@ -15,10 +15,10 @@ from crowd_nodes.common.frame import Frame
 from crowd_nodes.common.geo import GeoOrigin
 from crowd_nodes.common.pose import Pose
 from crowd_nodes.crowd.mapping.placement import CAMERA_FIX_TOPIC, CAMERA_POSE_TOPIC
+from crowd_nodes.media.bags.topics import frame_details_topic
 from crowd_nodes.msg import FrameDetails
 from crowd_nodes.ros.base import workspace
 from crowd_nodes.ros.base.connected import ConnectedNode
-from crowd_nodes.ros.base.image_input import frame_details_topic
 from crowd_nodes.ros.messages import conversions
 
 IMAGE_TOPIC = "camera/image_raw"
