@@ -11,7 +11,7 @@ from pathlib import Path
 from crowd_nodes.common.errors import InputError
 
 # Of the kinds of file that commands write, those that are read by naming only their folder: pictures and calibrations.
-_READ_FROM_FOLDERS = (".jpg", ".png", ".yaml")
+_READ_FROM_FOLDERS = (".jpg", ".png", ".tif", ".yaml")
 
 
 class InputFiles:

@@ -9,7 +9,8 @@ from crowd_nodes.common.output import OutputFolder, ResultFiles
 
 _NUMBER = "[0-9]" * 6
 _ANNOTATED = ("annotated.mp4", "annotated/*.jpg")
-_MAPS = ("points.geojson", "zone_states.geojson", "density.geojson", "density.csv", "venue.csv")
+_GIS = ("points.geojson", "zone_states.geojson", "zone_states.kml", "density.geojson", "density.tif", "mosaic.tif")
+_MAPS = (*_GIS, "density.csv", "venue.csv")
 
 COUNT = ResultFiles(("counts.csv", "points.csv"), ("report.html", "tracks.csv", "zone_states.csv", *_MAPS, *_ANNOTATED))
 VERIFY = ResultFiles(("counts.csv", "people.csv"), ("report.html", f"clouds/frame_{_NUMBER}.ply", *_ANNOTATED))

@@ -1,4 +1,4 @@
-"""The GeoJSON files of `count`."""
+"""The files of `count` that a GIS opens: GeoJSON, KML and GeoTIFF."""
 
 from __future__ import annotations
 
@@ -16,10 +16,13 @@ from crowd_nodes.common.points import NO_TRACK, Points
 from crowd_nodes.common.zone import Zone
 from crowd_nodes.crowd.mapping.density import DensityGrid
 from crowd_nodes.crowd.mapping.mapper import GroundResult
+from crowd_nodes.results.count.kml import write_kml
 from crowd_nodes.results.count.summary import RunSummary
 from crowd_nodes.results.count.tables import rounded
 from crowd_nodes.results.draw.density_map import density_classes
+from crowd_nodes.results.draw.mosaic import Mosaic
 from crowd_nodes.results.geojson import Feature, GeoJsonWriter
+from crowd_nodes.results.geotiff import write_geotiff
 
 
 class CrowdFeatures:
@@ -36,12 +39,19 @@ class CrowdFeatures:
             self._second = second
             self._people.write(_people(frame, points, ground))
 
-    def finish(self, zones: list[Zone], summary: RunSummary, levels: tuple[float, ...]) -> None:
+    def finish(self, zones: list[Zone], summary: RunSummary, levels: tuple[float, ...], mosaic: Mosaic) -> None:
         if summary.zones:
             features = [(self._geometry(zone.shape), summary.zones[zone.name].properties) for zone in zones]
             GeoJsonWriter(self._folder / "zone_states.geojson").write(features)
-        if summary.density.grid is not None:
-            GeoJsonWriter(self._folder / "density.geojson").write(self._density(summary.density.grid, levels))
+            write_kml(self._folder / "zone_states.kml", zones, summary, self._origin)
+        if (grid := summary.density.grid) is not None:
+            GeoJsonWriter(self._folder / "density.geojson").write(self._density(grid, levels))
+            write_geotiff(
+                self._folder / "density.tif", grid.per_m2.astype(np.float32), grid.corner_m, grid.cell_m, self._origin
+            )
+        if not mosaic.is_empty:
+            rgba = mosaic.bgra[..., [2, 1, 0, 3]]
+            write_geotiff(self._folder / "mosaic.tif", rgba, mosaic.corner_m, mosaic.pixel_m, self._origin)
 
     def _density(self, grid: DensityGrid, levels: tuple[float, ...]) -> Iterator[Feature]:
         """One area for each class of peak density. Ground that was never seen is in none."""

@@ -22,6 +22,7 @@ from crowd_nodes.results.count.tables import CrowdTables, write_density_table, w
 from crowd_nodes.results.draw.annotated import AnnotatedWriter
 from crowd_nodes.results.draw.crowd import CrowdPainter
 from crowd_nodes.results.draw.image_zones import draw_image_zones
+from crowd_nodes.results.draw.mosaic import Mosaic
 
 
 class CountRun:
@@ -33,7 +34,8 @@ class CountRun:
         self._painter = CrowdPainter()
         self.summary = RunSummary(source.is_sequence)
         self.venue = Venue(settings.mapping.head_height_m)
-        self._report = CrowdReport(self.summary, self._pipeline.mapper)
+        self._mosaic = Mosaic()
+        self._report = CrowdReport(self.summary, self._pipeline.mapper, self._mosaic)
 
     @property
     def notes(self) -> list[str]:
@@ -64,6 +66,8 @@ class CountRun:
                 counted = self._pipeline.process(frame)
                 tables.write(counted)
                 self.venue.add(counted.ground, frame.image)
+                if counted.ground.view:
+                    self._mosaic.add(frame, counted.result.visibility, counted.ground.view, self.venue.offset_m)
                 if features:
                     features.write(frame, counted.result.points, counted.ground)
                 self._report.add(counted, self._annotate(counted, pictures))
@@ -91,4 +95,4 @@ class CountRun:
             write_density_table(folder, self.summary.density.grid, mapper.origin)
             write_venue_table(folder, self.summary.venue)
         if features:
-            features.finish(mapper.placed_zones, self.summary, mapper.settings.levels)
+            features.finish(mapper.placed_zones, self.summary, mapper.settings.levels, self._mosaic)

@@ -10,9 +10,11 @@ from crowd_nodes.common.frame import Array
 from crowd_nodes.common.zone import Level
 from crowd_nodes.crowd.mapping.mapper import Mapper
 from crowd_nodes.crowd.recording import CountedFrame
+from crowd_nodes.results.count.answer import answer
 from crowd_nodes.results.count.summary import RunSummary
 from crowd_nodes.results.count.zone_summary import Alert, ZoneSummary
 from crowd_nodes.results.draw.crowd import draw_density
+from crowd_nodes.results.draw.mosaic import Mosaic
 from crowd_nodes.results.report.collect import Timeline, TopFrames
 from crowd_nodes.results.report.ground_map import add_ground_map
 from crowd_nodes.results.report.level_strips import add_level_strips
@@ -37,8 +39,8 @@ _ZONE_HEADER = (
 class CrowdReport:
     """Gathers a run frame by frame, into its summary and into the charts and pictures of the page."""
 
-    def __init__(self, summary: RunSummary, mapper: Mapper) -> None:
-        self._summary, self._mapper = summary, mapper
+    def __init__(self, summary: RunSummary, mapper: Mapper, mosaic: Mosaic) -> None:
+        self._summary, self._mapper, self._mosaic = summary, mapper, mosaic
         self._counts, self._seen = Timeline(), Timeline()
         areas = [zone.name for zone in mapper.zones if not zone.is_line]
         on_ground = [zone.name for zone in mapper.zones if not (zone.is_line or zone.in_pixels)]
@@ -65,7 +67,7 @@ class CrowdReport:
         )
         for timeline, moment in itertools.product(timelines, summary.gap or ()):
             timeline.add(moment, math.nan)
-        moment = summary.moment(counted)
+        moment = summary.on_axis(counted)
         self._counts.add(moment, math.nan if result.fault else result.count, (result.low, result.high))
         self._seen.add(moment, 100 * result.visibility.seen)
         for state in counted.ground.zones:
@@ -96,8 +98,12 @@ class CrowdReport:
     def page(self, source_name: str, notes: list[str]) -> Report:
         summary, grid = self._summary, self._summary.density.grid
         report = Report("Crowd count", f"{source_name}, from {self._start}" if self._start else source_name)
+        report.section("answer", "", lines=answer(summary, self._mapper))
         report.facts(self._facts())
         report.notes(notes)
+        if grid is not None:
+            mapper, densest_m = self._mapper, summary.densest and summary.densest.place_m
+            add_ground_map(report, grid, mapper, self._mosaic, densest_m)
         x_label = "seconds" if summary.is_sequence else "frame"
         report.timeline("Count over time", {"people, with the 90% interval": self._counts}, x_label, "people")
         if summary.blind_time or (summary.mean_seen or 1) < 0.995:
@@ -112,8 +118,6 @@ class CrowdReport:
             self._add_zones(report, x_label)
         if grid is None:
             report.gallery("Density in the image", self._heat)
-        else:
-            add_ground_map(report, grid, self._mapper.placed_zones, self._mapper.settings.levels)
         report.gallery("Busiest frames", self._busiest)
         report.gallery("Blind frames", self._blindest)
         return report
@@ -121,13 +125,10 @@ class CrowdReport:
     def _facts(self) -> dict[str, object]:
         summary = self._summary
         mean, seen = summary.mean_count, summary.mean_seen
+        mean_text = "unknown" if mean is None else f"{mean:,.1f}"
         facts: dict[str, object] = {
             "Frames": summary.frames,
-            **({"On all ground seen (90% interval)": summary.venue_total} if summary.venue else {}),
-            "Most in one frame (90% interval)": summary.most_people,
-            f"Mean count{', when not blind' if summary.blind_time else ''}": "unknown"
-            if mean is None
-            else f"{mean:,.1f}",
+            "Mean count, when not blind" if summary.blind_time else "Mean count": mean_text,
             "Blind": summary.blind_text,
         }
         if seen is not None and seen < 0.995:
@@ -146,8 +147,8 @@ class CrowdReport:
         report.table("Zones and lines", _ZONE_HEADER, map(self._zone_row, self._summary.zones.values()))
         if self._levels:
             add_level_strips(report, self._levels, x_label)
-            header = ("Zone", "Level", f"From ({x_label})", "To", "Peak persons/m²", "Time of day", "End")
-            report.table(self._alerts_title, header, map(self._alert_row, self._summary.alerts))
+            header = ("Zone", "Level", "From", "To", "Peak persons/m²", "End")
+            report.table(self._alerts_title, header, map(_alert_row, self._summary.alerts))
         if self._people:
             report.timeline("People in zones, with the 90% interval", self._people, x_label, "people")
         if self._densities and self._summary.density.grid is not None:
@@ -160,8 +161,6 @@ class CrowdReport:
         most = None if last.is_line else count_text(fullest.count, fullest.low, fullest.high)
         return last.name, level, *blind, most, zone.peak_density, last.crossings_in, last.crossings_out, zone.doubt
 
-    def _alert_row(self, alert: Alert) -> tuple[object, ...]:
-        is_open = alert is self._summary.zones[alert.zone].alert
-        end = "still on at the end" if is_open else "lost from sight" if alert.ended_blind else "back to normal"
-        clock = alert.clock and alert.clock.isoformat(" ", "seconds")
-        return alert.zone, alert.level.name.lower(), alert.start, alert.end, alert.peak_density, clock, end
+
+def _alert_row(alert: Alert) -> tuple[object, ...]:
+    return alert.zone, alert.level.name.lower(), alert.start.text, alert.end.text, alert.peak_density, alert.ending

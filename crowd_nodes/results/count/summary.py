@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
+import numpy as np
+
+from crowd_nodes.common.frame import Array
 from crowd_nodes.common.zone import Level, ZoneState
-from crowd_nodes.crowd.mapping.density import PeakDensity
+from crowd_nodes.crowd.mapping.density import DensityGrid, PeakDensity
 from crowd_nodes.crowd.recording import CountedFrame
 from crowd_nodes.crowd.venue.total import VenueTotal
+from crowd_nodes.results.count.moment import Moment
 from crowd_nodes.results.count.zone_summary import Alert, ZoneSummary
 from crowd_nodes.results.tally import Tally
 from crowd_nodes.results.wording import count_text, share_text
@@ -14,6 +20,13 @@ MAX_ALERTS = 300
 _FIRST_STEP_S = 0.04
 # A pause between frames is blind time if it is longer than this, and than so many ordinary steps.
 _GAP_S, _GAP_STEPS = 2.0, 5
+
+
+@dataclass(frozen=True, eq=False)
+class Densest:
+    per_m2: float
+    place_m: Array
+    moment: Moment
 
 
 class RunSummary:
@@ -28,13 +41,16 @@ class RunSummary:
         self.zones: dict[str, ZoneSummary] = {}
         self.alerts: list[Alert] = []
         self.causes = Tally()
+        self.fullest_at: Moment | None = None
+        self.densest: Densest | None = None
         self.venue: list[VenueTotal] = []  # set at the end; the last is for all ground that was in view
         self._fullest = (False, -1, "unknown")  # trusted, the count, and its words
         self._trusted_frames = self._trusted_people = self._gaps = 0
         self._gap_time = self._seen_time = self._last_s = 0.0
         self._step_s: float | None = None
 
-    def moment(self, counted: CountedFrame) -> float:
+    def on_axis(self, counted: CountedFrame) -> float:
+        """Where a frame lies in a chart."""
         return counted.elapsed_s if self.is_sequence else counted.frame.index
 
     def add(self, counted: CountedFrame) -> None:
@@ -51,14 +67,21 @@ class RunSummary:
             self._seen_time += duration * result.visibility.seen
         if result.count >= 0 and (not result.fault, result.count) > self._fullest[:2]:
             self._fullest = not result.fault, result.count, count_text(result.count, result.low, result.high)
+            self.fullest_at = Moment.of(counted)
         if ground.view is None and ground.fault:
             self.causes.add(f"no ground positions: {ground.fault}", counted.frame.index)
         if ground.warning:
             self.causes.add(f"a doubtful scale: {ground.warning}", counted.frame.index)
         if ground.grid is not None:
-            self.density.add(ground.grid)
+            self._add_density(ground.grid, counted)
         for state in ground.zones:
             self._add_zone(state, counted, duration)
+
+    def _add_density(self, grid: DensityGrid, counted: CountedFrame) -> None:
+        self.density.add(grid)
+        if (highest := grid.highest) > (self.densest.per_m2 if self.densest else 0):
+            cell = np.unravel_index(np.nanargmax(grid.per_m2), grid.per_m2.shape)[::-1]
+            self.densest = Densest(highest, grid.corner_m + (np.array(cell) + 0.5) * grid.cell_m, Moment.of(counted))
 
     def _advance(self, elapsed_s: float) -> float:
         """How long this frame stands for. The rest of a long pause before it is blind time."""
@@ -81,11 +104,11 @@ class RunSummary:
     def _add_zone(self, state: ZoneState, counted: CountedFrame, duration: float) -> None:
         zone = self.zones[state.name] = self.zones.get(state.name) or ZoneSummary(state)
         zone.add(state, duration)
-        moment = self.moment(counted)
+        moment = Moment.of(counted)
         if state.level < Level.WATCH:
             zone.end_alert(state.level)
         elif zone.alert is None:
-            zone.alert = Alert(state.name, moment, moment, counted.clock, state.level, state.peak_density)
+            zone.alert = Alert(state.name, moment, moment, state.level, state.peak_density)
             if len(self.alerts) == MAX_ALERTS:
                 self.alerts.remove(min(self.alerts, key=lambda kept: (kept.level, kept.peak_density)))
             self.alerts.append(zone.alert)

@@ -4,25 +4,24 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from datetime import datetime
 
 import numpy as np
 
 from crowd_nodes.common.zone import Level, ZoneState
+from crowd_nodes.results.count.moment import Moment
 from crowd_nodes.results.tally import Tally
 
 
 @dataclass
 class Alert:
-    """An unbroken spell of one zone at WATCH or above. `ended_blind`: it went out of sight, not back to normal."""
+    """An unbroken spell of one zone at WATCH or above."""
 
     zone: str
-    start: float
-    end: float
-    clock: datetime | None
+    start: Moment
+    end: Moment
     level: Level
     peak_density: float
-    ended_blind: bool = False
+    ending: str = "still on at the end"
 
 
 class ZoneSummary:
@@ -57,7 +56,8 @@ class ZoneSummary:
 
     def end_alert(self, level: Level) -> None:
         if self.alert:
-            self.alert.ended_blind, self.alert = level < Level.NORMAL, None
+            self.alert.ending = "back to normal" if level is Level.NORMAL else f"became {level.name.lower()}"
+            self.alert = None
 
     @property
     def highest_level(self) -> Level:

@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 
 from crowd_nodes.common.frame import Array
-from crowd_nodes.common.zone import DEFAULT_LEVELS
+from crowd_nodes.common.zone import DEFAULT_LEVELS, Level
 
 CLASS_COLOURS = ("#1d2738", "#3569b0", "#45a6d9", "#6fd0b0", "#f6d743", "#f28c28", "#e5303a")
 UNKNOWN_COLOUR = "#9aa1ad"
+LEVEL_COLOURS = dict(zip(Level, (UNKNOWN_COLOUR, "#a58fd6", "#1fa37a", *CLASS_COLOURS[-3:]), strict=True))
 # Class -1 takes the last colour.
 _PALETTE_BGR = np.array([list(bytes.fromhex(text[1:]))[::-1] for text in (*CLASS_COLOURS, UNKNOWN_COLOUR)], np.uint8)
 _INSET_SHARE = 0.4

@@ -8,12 +8,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from crowd_nodes.common.zone import Level
-from crowd_nodes.results.draw.density_map import CLASS_COLOURS, UNKNOWN_COLOUR
+from crowd_nodes.results.draw.density_map import LEVEL_COLOURS
 from crowd_nodes.results.report.charts import Axis
 from crowd_nodes.results.report.collect import Timeline
 from crowd_nodes.results.report.page import Report
-
-_COLOURS = dict(zip(Level, (UNKNOWN_COLOUR, "#a58fd6", "#1fa37a", *CLASS_COLOURS[-3:]), strict=True))
 
 
 def add_level_strips(report: Report, levels: Mapping[str, Timeline], x_label: str) -> None:
@@ -30,6 +28,8 @@ def add_level_strips(report: Report, levels: Mapping[str, Timeline], x_label: st
             spells.append((Level(int(level)), edges[rows[0]], round(max(edges[rows[-1] + 1] - edges[rows[0]], 1), 1)))
         # A short spell is drawn wider than it is, and normal must not cover it.
         spells.sort(key=lambda spell: spell[0] is not Level.NORMAL)
-        strips.append((name, [(_COLOURS[level], level.name.lower(), start, width) for level, start, width in spells]))
-    legend = [(colour, level.name.lower()) for level, colour in _COLOURS.items()]
+        strips.append(
+            (name, [(LEVEL_COLOURS[level], level.name.lower(), start, width) for level, start, width in spells])
+        )
+    legend = [(colour, level.name.lower()) for level, colour in LEVEL_COLOURS.items()]
     report.section("level_strips", "Levels over time", x=axis, strips=strips, legend=legend)

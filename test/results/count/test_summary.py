@@ -41,7 +41,10 @@ def test_a_pause_in_the_frames_is_blind_time_but_a_slow_source_is_not():
 
 def test_an_alert_that_ends_out_of_sight_says_so():
     alerts = summary_of([Level.WATCH, Level.DANGER, Level.UNKNOWN, Level.WATCH, Level.NORMAL]).alerts
-    assert [(alert.level, alert.ended_blind) for alert in alerts] == [(Level.DANGER, True), (Level.WATCH, False)]
+    assert [(alert.level, alert.ending) for alert in alerts] == [
+        (Level.DANGER, "became unknown"),
+        (Level.WATCH, "back to normal"),
+    ]
 
 
 def test_blind_frames_are_in_no_mean_and_no_peak_and_are_told():

@@ -10,6 +10,7 @@ from crowd_nodes.common.zone import Level, ZoneState
 from crowd_nodes.crowd.mapping.mapper import Mapper, MapperSettings
 from crowd_nodes.results.count.report import CrowdReport
 from crowd_nodes.results.count.summary import RunSummary
+from crowd_nodes.results.draw.mosaic import Mosaic
 from crowd_nodes.results.report.collect import Timeline, TopFrames
 from crowd_nodes.results.report.page import Report
 from support import flights
@@ -58,11 +59,21 @@ def test_the_report_of_count_shows_markup_as_text(tmp_path, opened):
     assert page.locator("svg .zone").bounding_box()["width"] > 100
     alert = page.locator("section", has=page.get_by_role("heading", name="Alerts")).locator("td").all_inner_texts()
     assert alert[:2] == [ZONE_NAME, "warning"]
+    assert f"in {FILE_NAME}, in {ZONE_NAME}, at east" in page.locator(".answer").inner_text()
+    assert page.locator("svg image").count() == 2 and page.locator("#north").count() == 0
+    metres = float(page.locator("#scale + text").text_content().removesuffix(" m"))
+    widths = [page.locator(name).evaluate("shape => shape.getBBox().width") for name in ("#scale", "svg .zone")]
+    assert widths[0] / widths[1] == pytest.approx(metres / 6, rel=0.01)
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 688, "height": 1000})  # A4 between its margins
+    assert page.evaluate("document.documentElement.scrollWidth") == 688
 
 
 def test_the_report_shows_the_interval_and_one_blind_frame_in_a_long_run(tmp_path, opened):
     (tmp_path / "zones.yaml").write_text("zones: [{name: pit, points: [[0, 0], [3, 0], [3, 3]]}]")
-    report = CrowdReport(RunSummary(is_sequence=True), Mapper(MapperSettings(zones=str(tmp_path / "zones.yaml"))))
+    report = CrowdReport(
+        RunSummary(is_sequence=True), Mapper(MapperSettings(zones=str(tmp_path / "zones.yaml"))), Mosaic()
+    )
     for number in range(1300):
         blind = number == 701
         state = ZoneState("pit", False, Level.UNKNOWN if blind else Level.NORMAL, "smoke" * blind, 9, 1.0, 1.0)
@@ -70,7 +81,11 @@ def test_the_report_shows_the_interval_and_one_blind_frame_in_a_long_run(tmp_pat
     report.page("flight", []).write(tmp_path / "report.html")
 
     page = opened(tmp_path / "report.html")
-    assert {"99 (81 to 121)", "under 1% (0.1 s)"} <= set(page.locator("dd").all_inner_texts())
+    assert page.locator(".answer dd").all_inner_texts() == [
+        "99 (81 to 121), at 0.0 s.",
+        "None in what was seen.",
+        "Blind time: under 1% (0.1 s). Zones with no known level, and for how much of the run: pit, under 1%.",
+    ]
     assert page.locator("td").all_inner_texts()[:3] == ["pit", "unknown", "under 1% (0.1 s)"]
     assert page.locator("[data-level=unknown]").bounding_box()["width"] >= 1
     assert page.locator(".band").first.bounding_box()["height"] > 50
