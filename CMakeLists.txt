@@ -36,7 +36,7 @@ else()
   endfunction()
 
   install_executable(crowd-nodes crowd_nodes.cli.main bin)
-  foreach(node drone_camera crowd_localizer crowd_mapper stereo_capture person_detector stereo_verifier)
+  foreach(node drone_camera crowd_localizer crowd_mapper crowd_operator stereo_capture person_detector stereo_verifier)
     install_executable(${node} crowd_nodes.ros.nodes.${node} lib/${PROJECT_NAME})
   endforeach()
 endif()

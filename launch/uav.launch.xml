@@ -21,6 +21,11 @@
   <arg name="heading" default="" description="Degrees clockwise from north."/>
   <arg name="hfov" default="" description="The horizontal field of view in degrees."/>
   <arg name="zones" default="" description="A YAML or GeoJSON file of zones and counting lines."/>
+  <arg name="console" default="" description="Serve the operator's page."/>
+  <arg name="console_host" default="" description="Its address. Any but loopback, such as 0.0.0.0, takes a token."/>
+  <arg name="console_port" default="" description="Its port."/>
+  <arg name="alerts" default="" description="A file with an Apprise URL on each line."/>
+  <arg name="alert_log" default="" description="The file to which alerts are appended."/>
 
   <node if="$(var camera)" pkg="crowd_nodes" exec="drone_camera" namespace="$(var namespace)" output="screen" respawn="true" respawn_delay="1.0">
     <param from="$(var config)"/>
@@ -60,6 +65,18 @@
       <param name="launch.heading" value="$(var heading)" type="str"/>
       <param name="launch.hfov" value="$(var hfov)" type="str"/>
       <param name="launch.zones" value="$(var zones)" type="str"/>
+    </node>
+
+    <!-- It stays idle unless console, alerts or alert_log is given, here or in the parameter file. -->
+    <node pkg="crowd_nodes" exec="crowd_operator" namespace="$(var namespace)" output="screen" respawn="true" respawn_delay="1.0">
+      <param from="$(var config)"/>
+      <param name="launch.config" value="$(var config)" type="str"/>
+      <param name="use_sim_time" value="$(var use_sim_time)"/>
+      <param name="launch.console" value="$(var console)" type="str"/>
+      <param name="launch.console_host" value="$(var console_host)" type="str"/>
+      <param name="launch.console_port" value="$(var console_port)" type="str"/>
+      <param name="launch.alerts" value="$(var alerts)" type="str"/>
+      <param name="launch.alert_log" value="$(var alert_log)" type="str"/>
     </node>
 
     <!-- crowd/image_cloud needs no pose: its plane stands upright beside the map, like a screen seen from the south. -->

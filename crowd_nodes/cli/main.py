@@ -16,6 +16,8 @@ from crowd_nodes.common.urls import without_secrets
 COMMANDS = (
     "demo",
     "run",
+    "console",
+    "alert",
     "count",
     "verify",
     "detect",

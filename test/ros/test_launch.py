@@ -25,10 +25,10 @@ def own_nodes(path):
 def test_launch_starts_the_nodes_and_the_parameter_file_of_run(name):
     path, plan = ROOT / f"launch/{name}.launch.xml", plan_of(name)
     nodes = own_nodes(path)
-    assert [node.get("exec") for node in nodes] == [each.NAME for each in plan.nodes]
+    assert [node.get("exec") for node in nodes] == [each.NAME for each in plan.all_nodes]
     assert f'default="$(find-pkg-share crowd_nodes)/config/{name}.yaml"' in path.read_text()
     installed = re.search(r"foreach\(node (.*)\)", (ROOT / "CMakeLists.txt").read_text())[1].split()
-    for node, node_class in zip(nodes, plan.nodes, strict=True):
+    for node, node_class in zip(nodes, plan.all_nodes, strict=True):
         rules = node_class.rules()
         assert node_class.NAME in installed
         assert node_class.__module__ == f"crowd_nodes.ros.nodes.{node_class.NAME}"
@@ -63,6 +63,6 @@ def test_the_topics_meet_and_rviz_shows_real_ones(name):
     displays = yaml.safe_load((ROOT / f"config/{name}.rviz").read_text())["Visualization Manager"]["Displays"]
     shown = {display["Topic"]["Value"] for display in displays if "Topic" in display}
     named = {f"{namespace}/{topic}" for topic in (*shown, *plan.recorded, plan.result[1], plan.camera_info_topic)}
-    from_outside = {f"{namespace}/{topic}" for topic in ("odom", "people/detections_right")}
+    from_outside = {f"{namespace}/{topic}" for topic in ("odom", "people/detections_right", "crowd/zone_edit")}
     assert shown
     assert subscribed | named <= published | from_outside

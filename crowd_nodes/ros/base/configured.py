@@ -42,6 +42,8 @@ class ConfiguredNode(LifecycleNode, Generic[OwnSettings]):
     SETTINGS: type[OwnSettings]
     # Settings that shape the node's topics, and so cannot change while it runs.
     FIXED: ClassVar[tuple[str, ...]] = ()
+    # Fixed settings of which no part may be shown.
+    SECRET: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def rules(cls) -> dict[str, Rule]:
@@ -93,8 +95,12 @@ class ConfiguredNode(LifecycleNode, Generic[OwnSettings]):
         given = parameters.merge_launch_arguments(
             {name: each.value for name, each in self._parameter_overrides.items()}
         )
+        for name in self.SECRET:
+            if not isinstance(given.get(name, ""), str):
+                raise InputError(f"{name} must be one text, not a list or a number")
         texts = (value for value in given.values() if isinstance(value, str))
         self._secrets = {text: shown for text in texts if (shown := without_secrets(text)) != text}
+        self._secrets |= {given[name]: "***" for name in self.SECRET if given.get(name)}
         if file := given.pop(parameters.FILE_PARAMETER, ""):
             parameters.check_file(Path(file), self.get_name(), self.get_namespace())
         for name in given.keys() - {*rules, *graph_parameters, "use_sim_time"}:

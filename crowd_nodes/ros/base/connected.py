@@ -11,14 +11,15 @@ from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import CompressedImage, Image
 
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.msg import StereoPair
+from crowd_nodes.msg import CrowdScene, StereoPair
 from crowd_nodes.ros.base import diagnostics
 from crowd_nodes.ros.base.configured import ConfiguredNode, OwnSettings
 from crowd_nodes.ros.base.subscriptions import Input, qos
 
 TRANSPORTS = ("auto", "raw", "compressed")
 LOSSLESS_QUEUE = 100
-IMAGE_KINDS = (Image, CompressedImage, StereoPair)
+# Of these only the newest matter, and a backlog on a thin link would be taken for the present.
+IMAGE_KINDS = (Image, CompressedImage, StereoPair, CrowdScene)
 _IMAGE_QUEUE = 2
 
 

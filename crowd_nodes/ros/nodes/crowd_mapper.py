@@ -16,6 +16,8 @@ from crowd_nodes.ros.uav.camera_topics import ACK_TOPIC
 from crowd_nodes.ros.uav.mapper_topics import MapperTopics
 from crowd_nodes.ros.uav.points_input import PointsInput, PointsJob
 from crowd_nodes.ros.uav.saved_totals import SavedTotals
+from crowd_nodes.ros.uav.scene_topic import SceneTopic
+from crowd_nodes.ros.uav.zone_editor import ZoneEditor
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class CrowdMapper(ProcessingNode[CrowdMapperSettings]):
     def connect(self) -> None:
         self._points = PointsInput(self, lambda: self._placement)
         self._topics = MapperTopics(self, self._points.feed)
+        self._scene = SceneTopic(self, ZoneEditor(self, lambda: self._mapper).announce)
 
     def process(self, job: PointsJob) -> None:
         mapper, observation = self._mapper, to_observation(job.points, job.details)
@@ -54,16 +57,19 @@ class CrowdMapper(ProcessingNode[CrowdMapperSettings]):
             result = mapper.process(observation, job.view.camera, job.view.pose)
         self._saved.save(mapper.totals)
         self._topics.publish(job.points.header, result, observation, mapper.placed_zones)
+        self._scene.publish(job.points.header, result, job)
         self._report(result)
 
     def refuse(self, header: Header, cause: str) -> None:
         nobody = to_observation(CrowdPoints(header=header), None)
-        self._topics.publish(header, self._mapper.unmapped(nobody, cause), nobody, self._mapper.placed_zones)
+        self._topics.publish(header, result := self._mapper.unmapped(nobody, cause), nobody, self._mapper.placed_zones)
+        self._scene.publish(header, result)
 
     def on_silence(self, header: Header, cause: str) -> None:
         nobody = to_observation(CrowdPoints(header=header), None)
         self._saved.save(self._mapper.totals)
-        self._topics.publish_state(header, self._mapper.unmapped(nobody, cause), self._mapper.placed_zones)
+        self._topics.publish_state(header, result := self._mapper.unmapped(nobody, cause), self._mapper.placed_zones)
+        self._scene.publish(header, result)
 
     def _report(self, result: GroundResult) -> None:
         # A graph that was never given a pose counts people as it should, and is not broken.

@@ -35,7 +35,10 @@ from crowd_nodes.ros.runtime.runner import Graph, NodeClass
 
 @dataclass(frozen=True)
 class GraphPlan:
-    """`nodes` go from the camera downstream. `recorded` leaves out what can be drawn again from the rest."""
+    """`nodes` go from the camera downstream. `recorded` leaves out what can be drawn again from the rest.
+
+    `listeners` serve an operator. No result depends on them, so only a live run starts them.
+    """
 
     name: str
     nodes: tuple[NodeClass, ...]
@@ -43,13 +46,20 @@ class GraphPlan:
     describe: Callable[[Any], str]
     camera_info_topic: str
     recorded: dict[str, type]
+    listeners: tuple[NodeClass, ...] = ()
+
+    @property
+    def all_nodes(self) -> tuple[NodeClass, ...]:
+        return self.nodes + self.listeners
 
     def rules(self) -> dict[str, Rule]:
-        return {name: rule for node in self.nodes for name, rule in node.rules().items()}
+        return {name: rule for node in self.all_nodes for name, rule in node.rules().items()}
 
-    def graph(self, values: Mapping[str, Any], config: Path | None = None, namespace: str = "") -> Graph:
+    def graph(
+        self, values: Mapping[str, Any], config: Path | None = None, namespace: str = "", with_listeners: bool = False
+    ) -> Graph:
         """Not yet entered nor active. A value goes to every node that has its name, or to one as `node.name`."""
-        known = {node.NAME: node.rules() for node in self.nodes} | {parameters.ANY_NODE: self.rules()}
+        known = {node.NAME: node.rules() for node in self.all_nodes} | {parameters.ANY_NODE: self.rules()}
         given: dict[str, dict[str, Any]] = {}
         plays_bag = bool(values.get("source")) and is_bag(values["source"])
         for full_name, value in values.items():
@@ -63,7 +73,8 @@ class GraphPlan:
             if node == parameters.ANY_NODE and name.endswith("_topic") and plays_bag:
                 node = self.nodes[0].NAME
             given.setdefault(node, {})[name] = value
-        return Graph(self.nodes, config or dds.config_path(f"{self.name}.yaml"), given, namespace, autostart=False)
+        nodes = self.all_nodes if with_listeners else self.nodes
+        return Graph(nodes, config or dds.config_path(f"{self.name}.yaml"), given, namespace, autostart=False)
 
 
 def _describe_crowd(message: CrowdPoints) -> str:
@@ -80,6 +91,7 @@ def _describe_people(message: LabeledBoxes) -> str:
 def _uav() -> GraphPlan:
     from crowd_nodes.ros.nodes.crowd_localizer import CrowdLocalizer
     from crowd_nodes.ros.nodes.crowd_mapper import CrowdMapper
+    from crowd_nodes.ros.nodes.crowd_operator import CrowdOperator
     from crowd_nodes.ros.nodes.drone_camera import DroneCamera
 
     recorded = {
@@ -97,7 +109,8 @@ def _uav() -> GraphPlan:
         "crowd/zone_counts": ZoneCounts,
     }
     nodes = (DroneCamera, CrowdLocalizer, CrowdMapper)
-    return GraphPlan("uav", nodes, (CrowdPoints, "crowd/points"), _describe_crowd, "camera/camera_info", recorded)
+    result = (CrowdPoints, "crowd/points")
+    return GraphPlan("uav", nodes, result, _describe_crowd, "camera/camera_info", recorded, (CrowdOperator,))
 
 
 def _ground() -> GraphPlan:

@@ -26,7 +26,7 @@ def run_graph(
     say: Callable[[str], None],
 ) -> None:
     """Run until a recording has ended, or until Ctrl-C, which is how a live graph is meant to end."""
-    with contextlib.suppress(KeyboardInterrupt), plan.graph(values, config, namespace) as graph:
+    with contextlib.suppress(KeyboardInterrupt), plan.graph(values, config, namespace, with_listeners=True) as graph:
         monitor = Monitor(plan, say, namespace)
         graph.add(monitor)
         if record:
@@ -53,7 +53,7 @@ def _recorded_topics(plan: GraphPlan, graph: Graph) -> dict[str, type]:
 def parameter_lines(plan: GraphPlan) -> Iterator[str]:
     """Every parameter of the graph once, with the nodes that take it."""
     for name, rule in plan.rules().items():
-        nodes = ", ".join(node.NAME for node in plan.nodes if name in node.rules())
+        nodes = ", ".join(node.NAME for node in plan.all_nodes if name in node.rules())
         default = "not given" if rule.optional or rule.default == "" else str(rule.default).lower()
         choices = f" One of: {', '.join(rule.choices)}." if rule.choices else ""
         yield f"--{name.replace('_', '-')}  [{default}]  ({nodes})\n    {rule.description}{choices}"

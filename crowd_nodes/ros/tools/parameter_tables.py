@@ -19,7 +19,7 @@ _BLOCK = re.compile(r"^(<!-- parameters: ([\w ]+) -->\n)(?:\|.*\n)*", re.MULTILI
 
 def tables() -> dict[str, str]:
     """In Markdown, by node name."""
-    nodes = [node for name in GRAPHS for node in plan_of(name).nodes]
+    nodes = [node for name in GRAPHS for node in plan_of(name).all_nodes]
     own = {node.NAME: _table(node.SETTINGS.rules(), node.FIXED) for node in nodes}
     return own | {EVERY_NODE: _table(NodeSettings.rules(), NodeSettings.FIXED)}
 

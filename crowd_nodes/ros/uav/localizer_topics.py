@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from sensor_msgs.msg import Image, PointCloud2
+from sensor_msgs.msg import CompressedImage, Image, PointCloud2
 from std_msgs.msg import Header
 
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.crowd.pipeline import CrowdResult
 from crowd_nodes.msg import CrowdCount, CrowdDetails, CrowdPoints
 from crowd_nodes.results.draw.crowd import CrowdPainter, draw_density
+from crowd_nodes.results.live.preview import JPEG_QUALITY, PreviewPace, draw_preview
 from crowd_nodes.ros.base.connected import ConnectedNode
 from crowd_nodes.ros.messages import conversions, crowd
 
@@ -26,11 +27,14 @@ class LocalizerTopics:
         self._annotated = node.publisher(Image, "crowd/annotated")
         self._density = node.publisher(Image, "crowd/density_image")
         self._cloud = node.publisher(PointCloud2, "crowd/image_cloud")
+        self._preview, self._pace = node.publisher(CompressedImage, "crowd/preview/compressed"), PreviewPace()
 
     def publish(self, result: CrowdResult, frame: Frame, header: Header) -> None:
         self._details.publish(crowd.to_details(result, frame, header, self._is_rectified))
         self._points.publish(crowd.to_points(result, frame, header))
         self._count.publish(crowd.to_count(result, header))
+        if self._wanted(self._preview) and self._pace.is_due(conversions.stamp_ns(header)):
+            self._preview.publish(conversions.to_compressed(draw_preview(frame.image, result), header, JPEG_QUALITY))
         if self._wanted(self._tracks):
             self._tracks.publish(conversions.to_crowd_points(result.tracks, frame, header, result.fault))
         if self._wanted(self._annotated):

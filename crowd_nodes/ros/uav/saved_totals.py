@@ -7,11 +7,11 @@ import json
 import os
 import time
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import psutil
 
+from crowd_nodes.ros.base.home import home_folder
 from crowd_nodes.ros.base.node import ProcessingNode
 
 # A respawn takes seconds. A mapper that starts later than this begins a new job.
@@ -30,7 +30,7 @@ class SavedTotals:
 
     def __init__(self, node: ProcessingNode[Any]) -> None:
         self._node = node
-        folder = Path(os.environ.get("ROS_HOME", "~/.ros")).expanduser() / "crowd_nodes"
+        folder = home_folder()
         self._path = folder / f"totals.{os.environ.get('ROS_DOMAIN_ID', '0')}{node.full_name.replace('/', '.')}.json"
         parent = psutil.Process().parent()
         self._parent = [parent.pid, round(parent.create_time() - psutil.boot_time())] if parent else []

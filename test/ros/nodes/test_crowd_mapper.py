@@ -214,7 +214,7 @@ def test_a_fixed_camera_gives_zones_grid_cloud_and_markers():
         kinds = {"zones": ZoneStates, "density": OccupancyGrid, "cloud": PointCloud2, "markers": MarkerArray}
         heard = [collect(probe, kind, f"crowd/{name}") for name, kind in kinds.items()]
         drone = Drone(probe)
-        outputs = [each for each in graph.nodes["crowd_mapper"].outputs if each.msg_type is not ZoneCounts]
+        outputs = [each for each in graph.nodes["crowd_mapper"].outputs if each.msg_type in kinds.values()]
         wait_for(lambda: all(output.get_subscription_count() for output in outputs))
         drone.see(people_m, at, 1)
         drone.see([], at, 2, "the picture is black")

@@ -15,6 +15,8 @@ from crowd_nodes.common.zone import Zone
 MAX_BYTES = 2_000_000
 MAX_ZONES = 500
 MAX_VERTICES = 100_000
+# Any other file with no zone is a mistake.
+EMPTY_MARK = "This file has no zones on purpose: the console left it so."
 
 Vertex = tuple[float, float]
 

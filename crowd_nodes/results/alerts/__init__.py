@@ -1,0 +1,1 @@
+"""Alerts: when they are raised, how they are worded, logged and sent."""

@@ -1,0 +1,1 @@
+"""The operator's page, and the web server behind it."""

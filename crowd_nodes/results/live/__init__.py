@@ -1,0 +1,1 @@
+"""What is known of each vehicle right now, for the console and the alerts."""
