@@ -46,6 +46,22 @@ class SetSettings(Settings):
 
 
 @dataclass(frozen=True)
+class Condition(Settings):
+    """One entry of a recipe's `conditions`: some held-out images, which are scored as one row."""
+
+    name: str = setting("", "The row's name. Entries with the same name share a row.")
+    only: str = setting("", "A regular expression: held-out images whose path under the data root has a match.")
+    images: int = setting(0, "Take this many of them at most, evenly spread; 0 takes all.", 0, 10**6)
+    scale: float = setting(1.0, "What the images are scaled by.", 0.02, 8.0)
+    change: str = setting(
+        "none",
+        "What is simulated on the images.",
+        choices=("none", "coloured_light", "compression", "from_above", "standing", "walking"),
+    )
+    frames_back: int = setting(0, "For video: the image this many files earlier is the earlier frame.", 0, 1000)
+
+
+@dataclass(frozen=True)
 class DataSet:
     settings: SetSettings
     training: list[Sample]
@@ -60,10 +76,15 @@ class DataSet:
 class Recipe:
     settings: dict[str, Any] = field(default_factory=dict)
     sets: list[SetSettings] = field(default_factory=list)
+    conditions: list[Condition] = field(default_factory=list)
 
     def sets_unless(self, named: Sequence[Path]) -> list[SetSettings]:
         """Data that the user names replaces a recipe's."""
         return [SetSettings(path=str(path.absolute())) for path in named] or self.sets
+
+    def conditions_unless(self, named: Sequence[Path]) -> list[Condition]:
+        """The conditions choose among the recipe's own sets, so they go with those."""
+        return [] if named else self.conditions
 
 
 def read_recipe(name: str) -> Recipe:
@@ -73,13 +94,13 @@ def read_recipe(name: str) -> Recipe:
     if not path.is_file():
         raise InputError(f"recipe {name}: no such file, and not a shipped recipe ({', '.join(shipped)})")
     try:
-        document = _known(yaml.safe_load(read_text(path)), ("settings", "sets"))
+        document = _known(yaml.safe_load(read_text(path)), ("settings", "sets", "conditions"))
         sets = [SetSettings(**_known(entry, SetSettings.rules())) for entry in document.get("sets") or ()]
-        for entry in sets:
-            re.compile(entry.skip), re.compile(entry.validate)
-        return Recipe(
-            {str(key).lower(): _number(value) for key, value in (document.get("settings") or {}).items()}, sets
-        )
+        conditions = [Condition(**_known(entry, Condition.rules())) for entry in document.get("conditions") or ()]
+        for pattern in [text for entry in sets for text in (entry.skip, entry.validate)] + [c.only for c in conditions]:
+            re.compile(pattern)
+        settings = {str(key).lower(): _number(value) for key, value in (document.get("settings") or {}).items()}
+        return Recipe(settings, sets, conditions)
     except (yaml.YAMLError, re.error, InputError, AttributeError, TypeError) as error:
         raise InputError(f"{path}: not a recipe: {error}") from error
 
@@ -120,7 +141,7 @@ def load_sets(entries: Sequence[SetSettings], root: Path, validation: Sequence[P
 def _split(entry: SetSettings, path: Path) -> DataSet:
     training: list[Sample] = []
     validation: list[Sample] = []
-    for sample in [Sample.of_boxes(image, ()) for image in list_images(path)] if entry.empty else read_labels(path):
+    for sample in _unlabelled(path) if entry.empty else read_labels(path):
         folders = sample.image.relative_to(path).parts[:-1] if sample.image.is_relative_to(path) else ()
         in_validation = any(map(_VALIDATION_FOLDER.fullmatch, folders))
         # DroneCrowd's own validation folder is reported to hold test images.
@@ -133,6 +154,12 @@ def _split(entry: SetSettings, path: Path) -> DataSet:
         held_out = in_validation or (entry.validate and re.search(entry.validate, sample.image.name))
         (validation if held_out else training).append(sample)
     return DataSet(entry, training, validation)
+
+
+def _unlabelled(folder: Path) -> list[Sample]:
+    if not (folder.is_dir() and (images := list_images(folder))):
+        raise InputError(f"{folder}: not a folder of images")
+    return [Sample.of_boxes(image, ()) for image in images]
 
 
 def _without_people(sample: Sample) -> Sample:

@@ -1,52 +1,99 @@
-"""Validation images: as they are, and cut up to look like a crowd seen from above."""
+"""Validation images by condition: as they are, in simulated light, as video, or cut up to look seen from above."""
 
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
 from crowd_nodes.datasets.labels import Sample
 from crowd_nodes.learning.data.crops import Window, log_uniform, seen_from_above
-from crowd_nodes.learning.data.photometry import NIGHT_LEVEL
-from crowd_nodes.learning.recipe import DataSet
-from crowd_nodes.media.images import read_image
+from crowd_nodes.learning.data.earlier_frame import earlier_frame
+from crowd_nodes.learning.data.photometry import coloured_light, heavy_compression
+from crowd_nodes.learning.recipe import Condition, DataSet
+from crowd_nodes.media.images import list_images, read_image
 from crowd_nodes.media.resizing import rescale
 
+WALKING_SHARES = {"standing": 0.0, "walking": 0.8}
+LOOKS = {"coloured_light": coloured_light, "compression": heavy_compression}
 TILE_PX = 192  # gives about as many people a megapixel as DroneCrowd has
 PERSON_PX = (10, 24)  # the long side of a box, before foreshortening
 TILES_AN_IMAGE = 3
 TILES_A_SIDE = 5
 
 
-def whole_images(sets: Sequence[DataSet]) -> Iterator[tuple[Array, Sample]]:
-    for one in sets:
-        for sample in one.validation:
-            image, factors = rescale(read_image(sample.image), one.settings.validate_scale)
-            yield image, sample.scaled(factors)
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """One validation image, with the frame before it if it stands for video."""
+
+    condition: str
+    image: Array
+    sample: Sample
+    earlier: Array | None = None
 
 
-def crowd_images(sets: Sequence[DataSet]) -> Iterator[tuple[str, Array, Sample]]:
-    """Mosaics of real people on their own ground, each marked day or night. Always the same ones."""
+def held_out_images(sets: Sequence[DataSet], conditions: Sequence[Condition] = ()) -> Iterator[HeldOut]:
+    """Always the same ones. With no conditions, each set is a row, and another from above if it has `overhead`."""
+    for condition in conditions:
+        samples = [
+            sample
+            for one in sets
+            for sample in one.validation
+            if re.search(condition.only, f"{one.settings.path}/{sample.image.name}")
+        ]
+        if not samples:
+            raise InputError(f"condition {condition.name}: no held-out image matches {condition.only}")
+        yield from _row(condition, _spread(samples, condition.images))
+    for one in () if conditions else sets:
+        yield from _row(Condition(one.credit, scale=one.settings.validate_scale), one.validation)
+        if one.settings.overhead:
+            yield from _row(Condition(f"{one.credit}, from above", change="from_above"), one.validation)
+
+
+def _spread(samples: list[Sample], most: int) -> list[Sample]:
+    if not 0 < most < len(samples):
+        return samples
+    return [samples[int((number + 0.5) * len(samples) / most)] for number in range(most)]
+
+
+def _row(condition: Condition, samples: Sequence[Sample]) -> Iterator[HeldOut]:
     random = np.random.default_rng(0)
-    tiles: dict[str, list[tuple[Array, Sample]]] = {"day": [], "night": []}
-    for sample in (sample for one in sets if one.settings.overhead for sample in one.validation):
-        if sample.boxes is None or not len(sample.boxes):
-            continue
-        image = read_image(sample.image)
-        for person in random.integers(len(sample.boxes), size=TILES_AN_IMAGE):
-            side_px = max(*(sample.boxes[person, 2:] - sample.boxes[person, :2]), 1)
-            linear = seen_from_above(random) * min(log_uniform(random, *PERSON_PX) / side_px, 1)
-            window = Window(linear, sample.points[person], random.uniform(0.2, 0.8, 2) * TILE_PX, TILE_PX, TILE_PX)
-            points, ignored = window.points(sample.points), np.clip(window.boxes(sample.ignored), 0, TILE_PX)
-            labels = Sample(sample.image, points[((points >= 0) & (points < TILE_PX)).all(axis=1)], ignored=ignored)
-            light = "night" if image[::8, ::8].mean() < NIGHT_LEVEL else "day"
-            tiles[light].append((window.pixels(image, (114, 114, 114)), labels))
-    for light, cut in tiles.items():
-        for first in range(0, len(cut), TILES_A_SIDE**2):
-            yield light, *_mosaic(cut[first : first + TILES_A_SIDE**2])
+    if condition.change == "from_above":
+        tiles = [tile for sample in samples for tile in _tiles(sample, random)]
+        for first in range(0, len(tiles), TILES_A_SIDE**2):
+            yield HeldOut(condition.name, *_mosaic(tiles[first : first + TILES_A_SIDE**2]))
+        return
+    for sample in samples:
+        image, factors = rescale(read_image(sample.image), condition.scale)
+        labels, earlier = sample.scaled(factors), None
+        if condition.change in LOOKS:
+            image = LOOKS[condition.change](image, random)
+        if condition.change in WALKING_SHARES:
+            earlier = earlier_frame(image, labels, WALKING_SHARES[condition.change], random)
+        elif condition.frames_back:
+            frames = list_images(sample.image.parent)
+            before = frames[max(frames.index(sample.image) - condition.frames_back, 0)]
+            earlier = rescale(read_image(before), condition.scale)[0]
+        yield HeldOut(condition.name, image, labels, earlier)
+
+
+def _tiles(sample: Sample, random: np.random.Generator) -> Iterator[tuple[Array, Sample]]:
+    """Real people on their own ground, turned, foreshortened and shrunk."""
+    if sample.boxes is None or not len(sample.boxes):
+        return
+    image = read_image(sample.image)
+    for person in random.integers(len(sample.boxes), size=TILES_AN_IMAGE):
+        side_px = max(*(sample.boxes[person, 2:] - sample.boxes[person, :2]), 1)
+        linear = seen_from_above(random) * min(log_uniform(random, *PERSON_PX) / side_px, 1)
+        window = Window(linear, sample.points[person], random.uniform(0.2, 0.8, 2) * TILE_PX, TILE_PX, TILE_PX)
+        points, ignored = window.points(sample.points), np.clip(window.boxes(sample.ignored), 0, TILE_PX)
+        labels = Sample(sample.image, points[((points >= 0) & (points < TILE_PX)).all(axis=1)], ignored=ignored)
+        yield window.pixels(image, (114, 114, 114)), labels
 
 
 def _mosaic(tiles: Sequence[tuple[Array, Sample]]) -> tuple[Array, Sample]:

@@ -35,7 +35,7 @@ def vary_look(image: Array, random: np.random.Generator) -> Array:
         noise = random.standard_normal((*image.shape[:2], 1), np.float32) * np.float32(random.uniform(1, 6))
         image = np.clip(image + noise, 0, 255).astype(np.uint8)
     if random.random() < 0.4:
-        image = _through_jpeg(image, int(random.integers(45, 95)))
+        image = through_jpeg(image, int(random.integers(45, 95)))
     return image
 
 
@@ -71,9 +71,9 @@ def heavy_compression(image: Array, random: np.random.Generator) -> Array:
     """A video link: shrunk by up to half, compressed hard, and enlarged again."""
     scale = random.uniform(0.5, 1)
     small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    return cv2.resize(_through_jpeg(small, int(random.integers(30, 80))), image.shape[1::-1])
+    return cv2.resize(through_jpeg(small, int(random.integers(30, 80))), image.shape[1::-1])
 
 
-def _through_jpeg(image: Array, quality: int) -> Array:
+def through_jpeg(image: Array, quality: int) -> Array:
     packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
     return np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))

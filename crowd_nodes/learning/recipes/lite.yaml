@@ -111,3 +111,26 @@ sets:
   - {path: UAV123/car14, credit: *uav123, empty: true, skip: '[^0]\.jpg', validate: .}
   - {path: UAV123/truck4, credit: *uav123, empty: true, skip: '[^0]\.jpg', validate: .}
   - {path: seneca, credit: OpenDroneMap's Seneca, empty: true, skip: '[^0]\.jpg', validate: .}
+  - {path: Mall, credit: Mall (Loy et al.), skip: '[^5].\.jpg|[^0]\.jpg', validate: .}
+conditions:
+  - {name: streets, only: &streets '/(9999(942|966|984|990)|0000(150|197|309|366))_', images: 60}
+  - {name: open ground, only: ^aerial/, scale: 0.8}
+  - {name: from above, only: *streets, change: from_above, images: 150}
+  - {name: street crowds, only: part_B}
+  - {name: dense crowds, only: part_A}
+  - {name: tiny dense crowds, only: part_A, scale: 0.55, images: 30}
+  - {name: empty desert and roads, only: ^UAV123/, images: 24}
+  - {name: empty land of 21 kinds, only: ^UCMerced/, scale: 2, images: 105}
+  - {name: empty fields, only: ^seneca/, scale: 0.6, images: 6}
+  - {name: night, only: '/9999(950|981)_', images: 30}
+  - {name: coloured light and haze, only: part_A, change: coloured_light, images: 30}
+  - {name: coloured light and haze, only: *streets, change: coloured_light, images: 10}
+  - {name: heavy compression, only: part_., change: compression, images: 16}
+  - {name: heavy compression, only: *streets, change: compression, images: 14}
+  - {name: near people, only: '/(9999966|0000366)_', scale: 1.8, images: 10}
+  - {name: near people, only: ^Mall/, scale: 1.2, images: 8}
+  - {name: thermal, only: ^HIT-UAV/, images: 80}
+  - {name: 'video, standing crowds', only: part_., change: standing, images: 12}
+  - {name: 'video, walkers', only: *streets, change: walking, scale: 0.8, images: 24}
+  - {name: 'video, a mall', only: ^Mall/, frames_back: 1, scale: 0.6}
+  - {name: 'video, moving clutter', only: ^UAV123/, frames_back: 4, images: 15}

@@ -95,7 +95,7 @@ def test_a_packed_crowd_covers_the_ground_at_its_labels(sets, monkeypatch):
     monkeypatch.setattr("crowd_nodes.learning.data.composer.PACKED", 1)
     composer, random = Composer(Mix(sets), 0), np.random.default_rng(0)
     densities = []
-    for _ in range(6):
+    for _ in range(16):
         image, heads, person_px = composer.add_crowd(np.full((96, 96, 3), 150, np.uint8), np.zeros((0, 2)), random)
         x, y = heads[((heads >= 0) & (heads < 96)).all(axis=1)].astype(int).T
         assert np.median(np.abs(image[y, x] - 150.0).mean(axis=1)) > 30
