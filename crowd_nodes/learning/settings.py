@@ -87,7 +87,7 @@ class PointLossSettings(Settings):
     match_confidence: float = setting(1.0, "Matching reward of confidence (lambda 2 of equation 4).", 0.0, 100.0)
     location_weight: float = setting(0.0002, "Weight of the location loss (lambda 1 of equation 10).", 0.0, 100.0)
     density_weight: float = setting(0.1, "Weight of the density loss (lambda 2 of equation 10).", 0.0, 100.0)
-    count_weight: float = setting(0.2, "Weight of the loss that makes the density map sum to the people.", 0.0, 100.0)
+    count_weight: float = setting(0.1, "Weight of the loss that makes the density map sum to the people.", 0.0, 100.0)
     size_weight: float = setting(0.1, "Weight of the loss on the size of each person.", 0.0, 100.0)
     full_weight_people: int = setting(
         10, "Past this many people a crop's weight grows as the root of their number; 0 never.", 0, 10**6
@@ -100,7 +100,7 @@ class PointLossSettings(Settings):
 @dataclass(frozen=True)
 class PointTraining(PointLossSettings, PdnetDesign, ScheduleSettings):
     pretrained: bool = setting(True, "Start the backbone from its ImageNet weights, which are downloaded once.")
-    revisit_mistakes: bool = setting(True, "Aim three in ten crops at places where the network saw a false person.")
+    revisit_mistakes: bool = setting(True, "Aim one crop in five at places where the network saw a false person.")
     crowd_density: float = setting(
         0.0, "People a megapixel in your crowds, if that is more than in the validation set.", 0.0, 1e5
     )

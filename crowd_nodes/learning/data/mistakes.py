@@ -11,7 +11,7 @@ import numpy as np
 # Batches are prepared ahead of the network. With this wait, which mistakes they hold does not depend on how far.
 WAIT_STEPS = 64
 MEMORY = 4000
-REVISITED_SHARE = 0.3
+REVISITED_SHARE = 0.2
 
 
 class Aim(NamedTuple):

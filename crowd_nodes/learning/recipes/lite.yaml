@@ -1,6 +1,8 @@
 # Trains `lite`. models/lite.md says where each set comes from.
 settings:
-  steps: 32000
+  steps: 30000
+  learning_rate: 0.0015
+  full_weight_people: 6
   batch_size: 16
   crop_px: 192
   validate_every: 2000
@@ -8,7 +10,7 @@ settings:
 sets:
   - path: visdrone_more_train
     credit: VisDrone (Zhu et al.)
-    weight: 38
+    weight: 48
     min_scale: 0.45
     max_scale: 1.45
     overhead: 0.55
@@ -39,7 +41,7 @@ sets:
     validate: ^DJI_0083_
   - path: ShanghaiTech/part_A_final/train_data
     credit: ShanghaiTech A (Zhang et al.)
-    weight: 16
+    weight: 11
     min_scale: 0.45
     max_scale: 1.25
     overhead: 0.2
@@ -47,7 +49,7 @@ sets:
     validate: '[05]\.jpg'
   - path: ShanghaiTech/part_B_final/train_data
     credit: ShanghaiTech B (Zhang et al.)
-    weight: 10
+    weight: 7
     min_scale: 0.4
     max_scale: 1.15
     overhead: 0.25

@@ -116,7 +116,7 @@ def test_mistakes_come_back_after_a_wait_the_surest_most_often_and_old_ones_are_
     mistakes.note(0, [(0.9, Aim(1, 5, 6, 1.0))] * 100 + [(0.3, Aim(2, 5, 6, 1.0))] * 100)
     assert mistakes.to_revisit(WAIT_STEPS, 20, 0) == []
     images = [aim.image for step in range(100, 150) for aim in mistakes.to_revisit(step, 20, 0)]
-    assert len(images) == 50 * 6
+    assert len(images) == 50 * 4
     assert 0 < images.count(2) < 30
     for step in range(1, 300):
         mistakes.note(step, [(0.5, Aim(3, 0, 0, 1.0))] * 30)
@@ -131,7 +131,7 @@ def test_a_batch_is_the_same_however_far_ahead_it_is_prepared_and_after_a_resume
         resumed = Mistakes(json.loads(json.dumps(list(mistakes.rows)))) if step % 50 == 0 else mistakes
         assert early.get(step, []) == resumed.to_revisit(step, 16, 0)
         mistakes.note(step, [(random.uniform(0.3, 1), Aim(step, *random.random(3).tolist())) for _ in range(30)])
-    assert len(early[249]) == 5
+    assert len(early[249]) == 3
 
 
 def test_crowd_images_hold_only_held_out_people_where_their_labels_say(sets):
