@@ -9,20 +9,21 @@ import numpy as np
 
 from crowd_nodes.common.frame import Array
 from crowd_nodes.datasets.labels import Sample
-from crowd_nodes.learning.data.crops import turn
+from crowd_nodes.learning.data.crops import log_uniform, turn
 from crowd_nodes.learning.data.photometry import through_jpeg
 
 # How far people move between the two frames, in widths of a person.
 STEP = (0.25, 1.0)
 SWAY = 0.03
 USUAL_PERSON_PX = 12.0
-PARALLAX_PX = 1.2
+PARALLAX_PX = (0.2, 1.2)
 
 
 def earlier_frame(image: Array, sample: Sample, walking: float, random: np.random.Generator) -> Array:
     """The camera has drifted, the ground shows parallax, and the share `walking` of the people have taken a step."""
     height, width = image.shape[:2]
-    parallax = random.normal(0, PARALLAX_PX, (2 + height // 200, 2 + width // 200, 2)).astype(np.float32)
+    parallax = random.standard_normal((2 + height // 200, 2 + width // 200, 2), np.float32)
+    parallax *= np.float32(log_uniform(random, *PARALLAX_PX))
     shift = cv2.resize(parallax, (width, height), interpolation=cv2.INTER_CUBIC)
     half = USUAL_PERSON_PX / 2
     boxes = np.hstack([sample.points - half, sample.points + half]) if sample.boxes is None else sample.boxes
