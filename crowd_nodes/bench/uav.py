@@ -35,7 +35,7 @@ def time_file(path: str, settings: CrowdSettings, frames: int) -> Figures:
     source = open_source(path)
     if len(list(itertools.islice(source, 2))) < 2:
         raise InputError(f"{source.name}: a benchmark needs two frames or more")
-    pipeline = CrowdPipeline(settings, source.is_sequence)
+    pipeline = CrowdPipeline(settings)
     figures = {"file to points, ms": mean_period_ms(map(pipeline.process, itertools.islice(source, frames)))}
     figures["peak memory, MB"] = peak_memory_mb()
     figures["decoding alone, ms"] = mean_period_ms(itertools.islice(source.frames(), frames))

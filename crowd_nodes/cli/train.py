@@ -65,9 +65,9 @@ def teach(
     threshold: Annotated[float, typer.Option(help="The teacher's least score.")] = TEACHER_THRESHOLD,
 ) -> None:
     """Have a large detector turn head points into boxes that `train boxes` can learn."""
-    from crowd_nodes.learning.data.pseudo_labels import teach as write_boxes
+    from crowd_nodes.learning.data.pseudo_labels import write_pseudo_labels
 
-    print(write_boxes(data, out, teacher, threshold))
+    print(write_pseudo_labels(data, out, teacher, threshold))
 
 
 def _typed(context: typer.Context, settings: Settings) -> dict[str, Any]:

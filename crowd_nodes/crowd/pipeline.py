@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crowd_nodes.common.count_error import UNCALIBRATED, CountError
+from crowd_nodes.common.count_error import CountError
 from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.common.points import Points
 from crowd_nodes.common.settings import setting
 from crowd_nodes.crowd.mapping.resolution import resolved_spacing_px
 from crowd_nodes.crowd.points.localizer import Localizer, LocalizerSettings
+from crowd_nodes.crowd.points.motion import FrameHistory
 from crowd_nodes.crowd.tracking.camera_motion import CameraMotion
 from crowd_nodes.crowd.tracking.link import FrameLink
 from crowd_nodes.crowd.tracking.tracker import Tracker
@@ -22,6 +22,9 @@ from crowd_nodes.media.visibility.regions import Visibility
 
 @dataclass(frozen=True)
 class CrowdSettings(LocalizerSettings):
+    motion: bool = setting(
+        True, "In a sequence, take movement as evidence of a person. Off, each frame is judged alone."
+    )
     track: bool = setting(True, "Give people identities from frame to frame of a sequence.")
     track_gap_s: float = setting(2.0, "How long a track waits for a person who is not seen, in seconds.", 0.1, 30)
 
@@ -35,8 +38,8 @@ class CrowdResult:
     `visibility` is where people could be seen. `link` ties a tracked frame to the one before. `resolved_px` is how
     far apart in the image the model needs people to be to show a dangerous density.
 
-    `people` is how many people each point stands for: more than one where heads cannot be told apart. `person_px` is
-    the usual width of a person in this image, or NaN if the model does not tell.
+    `people` is how many people each point stands for: less than one if it is doubtful, and more where heads cannot be
+    told apart. `person_px` is the usual width of a person in this image, or NaN if the model does not tell.
     """
 
     points: Points
@@ -63,7 +66,8 @@ class CrowdResult:
     @property
     def count(self) -> int:
         """How many people, or -1 for a blind frame in which nobody was found."""
-        return -1 if self.fault and not len(self.points) else round(float(self.people.sum()))
+        count = round(float(self.people.sum()))
+        return -1 if self.fault and not count else count
 
     @property
     def low(self) -> int:
@@ -79,33 +83,34 @@ class CrowdResult:
 class CrowdPipeline:
     """Checks the picture, finds the people and, in a sequence, follows them."""
 
-    def __init__(self, settings: CrowdSettings, sequence: bool) -> None:
+    def __init__(self, settings: CrowdSettings) -> None:
         self.localizer = Localizer(settings)
         self._resolved_px = resolved_spacing_px(self.localizer.model.info)
-        self._sequence = sequence
         self._health = PictureHealth()
-        self._motion = CameraMotion()
-        self._tracker = Tracker(settings.track_gap_s) if sequence and settings.track else None
+        self._history = FrameHistory() if settings.motion and self.localizer.is_calibrated else None
+        self._camera_motion = CameraMotion()
+        self._tracker = Tracker(settings.track_gap_s) if settings.track else None
 
     def process(self, frame: Frame) -> CrowdResult:
-        # Two stills that are alike are no frozen camera.
-        visibility = (self._health if self._sequence else PictureHealth()).look(frame)
-        found = self.localizer.locate(frame.image)
+        visibility = self._health.look(frame)
+        found = self.localizer.locate(frame.image, frames=self._history.pair(frame) if self._history else None)
         confident = found.points.score >= self.localizer.threshold
         points = found.points[confident]
-        counted = np.ones(len(points), np.float32), UNCALIBRATED, math.nan
-        if self._tracker is None:
-            unknown = np.full((len(points), 2), np.nan)
-            return CrowdResult(points, found.density, visibility, Points.of(), unknown, self._resolved_px, *counted)
-        motion = self._motion.update(frame.image, points.xy, visibility)
-        tracked = self._tracker.follow(frame, visibility, points, found.points[~confident], motion)
-        return CrowdResult(
-            tracked.points,
-            found.density,
-            visibility,
-            tracked.tracks,
-            tracked.velocity_px_s,
-            self._resolved_px,
-            *counted,
-            tracked.link,
+        result = CrowdResult(
+            points=points,
+            density=found.density,
+            visibility=visibility,
+            tracks=Points.of(),
+            velocity_px_s=np.full((len(points), 2), np.nan),
+            resolved_px=self._resolved_px,
+            people=found.people[confident],
+            error=found.error,
+            person_px=found.person_px,
+        )
+        if self._tracker is None or frame.is_still:
+            return result
+        homography = self._camera_motion.update(frame.image, points.xy, visibility)
+        tracked = self._tracker.follow(frame, visibility, points, found.points[~confident], homography)
+        return replace(
+            result, points=tracked.points, tracks=tracked.tracks, velocity_px_s=tracked.velocity_px_s, link=tracked.link
         )

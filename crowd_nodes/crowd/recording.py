@@ -47,7 +47,7 @@ class RecordingPipeline:
             raise InputError(f"{settings.mapping.zones}: zones cannot be placed, as there are {self.view.notes[-1]}")
         if self.view.origin is None and any(zone.geographic for zone in self.mapper.zones):
             raise InputError(f"{settings.mapping.zones}: {NO_ORIGIN}")
-        self._pipeline = CrowdPipeline(settings.crowd, source.is_sequence)
+        self._pipeline = CrowdPipeline(settings.crowd)
         self._first_ns: tuple[int, int] | None = None
 
     def process(self, frame: Frame) -> CountedFrame:

@@ -41,9 +41,9 @@ class Evaluation:
 
 def evaluate_points(settings: LocalizerSettings, samples: Sequence[Sample]) -> Evaluation:
     localizer = Localizer(settings)
-    floor = min(point_metrics.SCORE_FLOOR, localizer.threshold)
-    found = [localizer.locate(read_image(sample.image), floor).points for sample in with_progress(samples, "scoring")]
-    matches = [point_metrics.match_points(*frame) for frame in zip(found, samples, strict=True)]
+    floor = point_metrics.floor_for(localizer)
+    found = [localizer.locate(read_image(sample.image), floor) for sample in with_progress(samples, "scoring")]
+    matches = [point_metrics.match_localization(*frame) for frame in zip(found, samples, strict=True)]
     by_attribute, by_clip = defaultdict(list), defaultdict(list)
     for sample, match in zip(samples, matches, strict=True):
         if not match.people:
@@ -52,15 +52,15 @@ def evaluate_points(settings: LocalizerSettings, samples: Sequence[Sample]) -> E
             by_clip[f"clip {numbers[0]:03d}"].append(match)
             for attribute in dronecrowd.attributes(numbers[0]):
                 by_attribute[attribute].append(match)
-    figures = {}
-    for name, group in {"all": matches, **by_attribute, **by_clip}.items():
-        score = point_metrics.pool_matches(group, localizer.threshold)
-        figures[name] = {"images": len(group), "people": score.people, **score.summary()}
+    groups = {"all": matches, **by_attribute, **by_clip}
+    figures = {name: point_metrics.figures_of(group, localizer.threshold) for name, group in groups.items()}
     if len(by_clip) > 1:
         figures["mean of clips"] = {
             key: float(np.mean([figures[clip][key] for clip in by_clip])) for key in figures["all"]
         }
-    return Evaluation(samples, found, point_metrics.pool_matches(matches, localizer.threshold), figures)
+    return Evaluation(
+        samples, [one.points for one in found], point_metrics.pool_matches(matches, localizer.threshold), figures
+    )
 
 
 def evaluate_boxes(settings: DetectorSettings, samples: Sequence[Sample]) -> Evaluation:

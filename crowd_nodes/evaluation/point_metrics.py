@@ -3,33 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from crowd_nodes.common.frame import Array
 from crowd_nodes.common.points import Points
+from crowd_nodes.crowd.points.localizer import Localization, Localizer
 from crowd_nodes.datasets.labels.sample import Sample, inside_any
 from crowd_nodes.evaluation.ranking import Curve
 
 RADII_PX = np.arange(1, 26)
 HEADLINE_RADIUS_PX = 10
 # Average precision wants every prediction. Those weaker than this add nothing measurable to it.
-SCORE_FLOOR = 0.03
+SCORE_FLOOR, PROBABILITY_FLOOR = 0.03, 0.01
+CROWD_PEOPLE = 30
 
 
 @dataclass(frozen=True, eq=False)
 class FrameMatch:
     """One frame's predictions: `correct` and `counted` are predictions x radii.
 
-    A prediction in an ignored region is not counted, unless it found a labelled person.
+    A prediction in an ignored region is not counted, unless it found a labelled person. `count` and its 90% `interval`
+    are the model's own, where it gives more than points.
     """
 
     score: Array
     correct: Array
     counted: Array
     people: int
+    count: int | None = None
+    interval: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +66,11 @@ class PointScore:
         }
 
 
+def floor_for(localizer: Localizer) -> float:
+    """The score down to which average precision needs this model's points."""
+    return min(PROBABILITY_FLOOR if localizer.is_calibrated else SCORE_FLOOR, localizer.threshold)
+
+
 def match_points(predicted: Points, truth: Sample) -> FrameMatch:
     """By falling score, each prediction claims the nearest unclaimed person within each radius."""
     predicted = predicted[np.argsort(-predicted.score, kind="stable")]
@@ -77,6 +87,27 @@ def match_points(predicted: Points, truth: Sample) -> FrameMatch:
     return FrameMatch(predicted.score, correct, counted, len(truth.points))
 
 
+def match_localization(found: Localization, truth: Sample) -> FrameMatch:
+    match = match_points(found.points, truth)
+    count = round(float(found.people @ match.counted[:, HEADLINE_RADIUS_PX - 1]))
+    return replace(match, count=count, interval=found.error.interval(count))
+
+
+def figures_of(matches: Sequence[FrameMatch], threshold: float) -> dict[str, float]:
+    """One row of a table. The intervals' width is its median share of the count, in frames of 30 people or more."""
+    score = pool_matches(matches, threshold)
+    rows = [(*match.interval, match.count, match.people) for match in matches if match.interval]
+    low, high, count, people = np.array(rows, float).reshape(-1, 4).T
+    widths = ((high - low) / np.maximum(count, 1))[people >= CROWD_PEOPLE]
+    return {
+        "images": len(matches),
+        "people": score.people,
+        **score.summary(),
+        "in interval": 100 * float(np.mean((low <= people) & (people <= high))) if rows else np.nan,
+        "interval width": 100 * float(np.median(widths)) if len(widths) else np.nan,
+    }
+
+
 def pool_matches(matches: Sequence[FrameMatch], threshold: float) -> PointScore:
     score = np.concatenate([match.score for match in matches])
     correct = np.concatenate([match.correct for match in matches])
@@ -89,7 +120,10 @@ def pool_matches(matches: Sequence[FrameMatch], threshold: float) -> PointScore:
     column = HEADLINE_RADIUS_PX - 1
     counts = np.array([np.count_nonzero(match.counted[match.score >= threshold, column]) for match in matches])
     hits = np.array([np.count_nonzero(match.correct[match.score >= threshold, column]) for match in matches])
-    return PointScore(curves, threshold, counts - people, counts + people - 2 * hits, int(people.sum()))
+    stated = np.array(
+        [shown if match.count is None else match.count for match, shown in zip(matches, counts, strict=True)]
+    )
+    return PointScore(curves, threshold, stated - people, counts + people - 2 * hits, int(people.sum()))
 
 
 def score_points(predicted: Sequence[Points], truth: Sequence[Sample], threshold: float) -> PointScore:

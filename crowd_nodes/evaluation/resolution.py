@@ -1,15 +1,10 @@
-"""Measures how large people must be in the image for a model to show a dangerous density.
-
-Run it as `python -m crowd_nodes.evaluation.resolution MODEL LABELLED_CROWDS [PATTERN]`.
-"""
+"""Measures how large people must be in the image for a model to show a dangerous density."""
 
 from __future__ import annotations
 
 import math
-import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -20,8 +15,7 @@ from crowd_nodes.common.frame import Array
 from crowd_nodes.common.zone import DEFAULT_LEVELS
 from crowd_nodes.crowd.mapping.density import SIGMA_M
 from crowd_nodes.crowd.mapping.resolution import MEASURED_PER_M2
-from crowd_nodes.crowd.points.localizer import Localizer, LocalizerSettings
-from crowd_nodes.datasets.labels.folder import read_labels
+from crowd_nodes.crowd.points.localizer import Localizer
 from crowd_nodes.datasets.labels.sample import Sample
 from crowd_nodes.media.images import read_image
 
@@ -103,25 +97,8 @@ def _peak_per_m2(localizer: Localizer, crush: _Crush, spacing_px: float) -> floa
     # A crush is seldom the whole frame, and a model may judge a point by how full the frame is.
     canvas = np.full((_CANVAS_PX, _CANVAS_PX, 3), crop.mean(axis=(0, 1)), np.uint8)
     canvas[: crop.shape[0], : crop.shape[1]] = crop
-    heads_px, people = _found(localizer, canvas)
-    ground_m = (heads_px + np.array([left, top]) - centre) / px_per_m
+    found = localizer.locate(canvas, localizer.threshold)
+    ground_m = (found.points.xy + np.array([left, top]) - centre) / px_per_m
     inside_m = ground_m[np.abs(ground_m).max(axis=1, initial=0) <= side_m / 2]
     squared_m2 = ((inside_m[:, None] - ground_m) ** 2).sum(axis=2)
-    return float((np.exp(-squared_m2 / (2 * SIGMA_M**2)) @ people).max(initial=0) / (2 * math.pi * SIGMA_M**2))
-
-
-def _found(localizer: Localizer, image: Array) -> tuple[Array, Array]:
-    """The confident points, and how many people each stands for."""
-    points = localizer.locate(image, localizer.threshold).points
-    return points.xy, np.ones(len(points))
-
-
-if __name__ == "__main__":
-    model, folder, pattern = [*sys.argv[1:], "*"][:3]
-    chosen = [sample for sample in read_labels(Path(folder)) if sample.image.match(pattern)]
-    measured = crush_readings(Localizer(LocalizerSettings(model=model)), chosen)
-    for px, peaks in measured.items():
-        sys.stdout.write(
-            "{} px: of {} crushes, {:.0%} read danger, {:.0%} warning or more\n".format(px, len(peaks), *_shares(peaks))
-        )
-    sys.stdout.write(f"resolved_spacing_px: {least_spacing_px(measured):g}\n")
+    return float((np.exp(-squared_m2 / (2 * SIGMA_M**2)) @ found.people).max(initial=0) / (2 * math.pi * SIGMA_M**2))

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
 from crowd_nodes.common.errors import InputError
 
 METADATA_KEY = "crowd_nodes"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 INPUT_CONVENTION = "uint8, 1 x height x width x 3, BGR, sides multiples of 32"
 SIDE_MULTIPLE_PX = 32
 PAD_GREY = 114
+CALIBRATION_KEYS = (
+    *("odds_bias", "odds_score", "odds_rival", "odds_crowd", "odds_size"),
+    *("dense_people", "point_gain", "density_gain", "error_base", "error_doubt", "error_lone"),
+)
 _LEAST_DECODING = {"points": {"spacing_px": 1, "merge_radius_px": 0}, "boxes": {"long_side_px": 1, "short_side_px": 1}}
 
 
@@ -33,6 +38,11 @@ class ModelInfo:
     input: str = INPUT_CONVENTION
     format_version: int = FORMAT_VERSION
 
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether a points model turns its scores into probabilities."""
+        return "odds_bias" in self.decoding
+
     def to_json(self) -> str:
         return json.dumps(dataclasses.asdict(self))
 
@@ -47,6 +57,8 @@ class ModelInfo:
                 raise ValueError(f"its threshold is {info.threshold}")
             if not all(info.decoding[key] >= least for key, least in _LEAST_DECODING[info.task].items()):
                 raise ValueError(f"its decoding is {info.decoding}")
+            if info.is_calibrated and not all(math.isfinite(info.decoding[key]) for key in CALIBRATION_KEYS):
+                raise ValueError(f"its calibration is {info.decoding}")
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{name}: its metadata is damaged: {error}") from error
         return info

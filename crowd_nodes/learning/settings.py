@@ -8,6 +8,7 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import Settings, setting
 from crowd_nodes.inference.info import SIDE_MULTIPLE_PX
 
+FINE_TUNING = {"points": {"retain": 0.4, "rehearsal": 0.25}, "boxes": {}}
 TEACHER, TEACHER_THRESHOLD = "facebook/detr-resnet-50", 0.7
 
 
@@ -34,6 +35,13 @@ class ScheduleSettings(Settings):
     learning_rate: float = setting(0.002, "The peak learning rate; with --init, a quarter of this default.", 0.0, 1.0)
     backbone_rate: float = setting(0.5, "A pretrained backbone's share of the learning rate.", 0.0, 1.0)
     frozen: str = setting("", "A regular expression: layers whose name has a match keep their starting weights.")
+    retain: float = setting(
+        0.0,
+        "With --init: the share of the starting weights in the result. Above 0, the starting model's batch-norm "
+        "statistics and calibration are kept too. For PDNet with --init, 0.4.",
+        0.0,
+        0.95,
+    )
     weight_decay: float = setting(0.05, "Decoupled weight decay.", 0.0, 1.0)
     validate_every: int = setting(250, "Steps between validations.", 1, 10**8)
     seed: int = setting(0, "Seeds the weights and every crop.", 0, 2**31)
@@ -100,9 +108,10 @@ class PointLossSettings(Settings):
 @dataclass(frozen=True)
 class PointTraining(PointLossSettings, PdnetDesign, ScheduleSettings):
     pretrained: bool = setting(True, "Start the backbone from its ImageNet weights, which are downloaded once.")
+    stitch: bool = setting(True, "Join the crops of a batch into large pictures, so that little context is padding.")
     revisit_mistakes: bool = setting(True, "Aim one crop in five at places where the network saw a false person.")
-    crowd_density: float = setting(
-        0.0, "People a megapixel in your crowds, if that is more than in the validation set.", 0.0, 1e5
+    rehearsal: float = setting(
+        0.0, "The share of crops that are drawn crowds and drawn empty ground; with --init, 0.25.", 0.0, 0.9
     )
     merge_radius_px: float = setting(4.0, "The model gives no two points nearer than this.", 0.0, 64.0)
 

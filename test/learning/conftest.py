@@ -1,5 +1,5 @@
 import importlib.util
 
-# A robot's environment has no torch. The tests of the training data need none.
+# A robot's environment has no torch. The tests of the training data and of validation need none.
 if importlib.util.find_spec("torch") is None:
-    collect_ignore = ["test_export.py", "test_losses.py", "test_networks.py", "test_training.py"]
+    collect_ignore = ["export", "losses", "networks", "training", "test_released_model.py"]

@@ -16,7 +16,8 @@ from crowd_nodes.datasets.labels import read_labels
 from crowd_nodes.detection.detector import DetectorSettings
 from crowd_nodes.evaluation.images import Evaluation, evaluate_boxes, evaluate_points
 from crowd_nodes.results.folders import SCORES, output_folder
-from crowd_nodes.results.scores.images import evaluation_lines, write_evaluation
+from crowd_nodes.results.scores.figures import table_lines
+from crowd_nodes.results.scores.images import write_evaluation
 
 Data = Annotated[Path, typer.Argument(help="A labelled folder, or a labelling tool's export: see docs/labels.md.")]
 Out = Annotated[Path | None, typer.Option(help="A folder for scores.json, frames.csv and report.html.")]
@@ -52,6 +53,6 @@ def _evaluate(
         raise InputError(f"{data}: no image's name matches {only}")
     folder = output_folder(out, overwrite, SCORES, [data, labelled, settings]) if out else None
     evaluation = evaluate(settings, samples)
-    typer.echo("\n".join(evaluation_lines(evaluation)))
+    typer.echo("\n".join(table_lines(evaluation.figures)))
     if folder:
         write_evaluation(folder.clear(), evaluation, f"{settings.model} on {data}")

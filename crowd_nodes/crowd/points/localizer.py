@@ -1,29 +1,28 @@
-"""An image in, a point on every head out."""
+"""An image in; a point on every head, and their count, out."""
 
 from __future__ import annotations
 
-import itertools
 import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
+from scipy.special import expit
 
-from crowd_nodes.common.errors import InputError
-from crowd_nodes.common.frame import Array, check_image_size
+from crowd_nodes.common.count_error import UNCALIBRATED, CountError
+from crowd_nodes.common.frame import Array
 from crowd_nodes.common.points import Points
 from crowd_nodes.common.settings import setting
-from crowd_nodes.crowd.points.merging import MOST_VOTE_GAIN, merge_duplicates, voted_scores
-from crowd_nodes.crowd.points.sparseness import Sparseness
+from crowd_nodes.crowd.points import counting, probability
+from crowd_nodes.crowd.points.candidates import DENSITY_STRIDE, Candidates, find_candidates
+from crowd_nodes.crowd.points.format_2 import Sparseness, weaken_rivals
+from crowd_nodes.crowd.points.motion import FramePair, log_likelihood_ratio
+from crowd_nodes.crowd.points.scale import find_at_best_scale, usual_person_px
 from crowd_nodes.inference.catalog import model_path
 from crowd_nodes.inference.engine import EngineSettings, Model, Session
-from crowd_nodes.inference.info import SIDE_MULTIPLE_PX
 
-DENSITY_STRIDE = 8
-MAX_CANDIDATES = 2_000_000
 WEAK_SHARE = 0.5  # of the threshold: points from here on may continue a track
-# A tile owns at most TILE_PX (width, height), so 1080p is one tile and 4K is four, and sees MARGIN_PX more all round.
-TILE_PX = (1920, 1088)
-MARGIN_PX = 32
+SURE = 0.5
 
 
 @dataclass(frozen=True)
@@ -33,66 +32,80 @@ class LocalizerSettings(EngineSettings):
 
 @dataclass(frozen=True, eq=False)
 class Localization:
-    """`points` fall in score, and include weak ones under the threshold. `density` is persons an 8x8 cell."""
+    """`points` fall in score, and include weak ones under the threshold. `density` is persons per 8x8 cell.
+
+    `people` is how many people each point stands for, and 0 for a weak one. `person_px` is their usual width, or NaN.
+    """
 
     points: Points
+    people: Array
     density: Array
+    error: CountError = UNCALIBRATED
+    person_px: float = math.nan
+
+    @property
+    def count(self) -> int:
+        return round(float(self.people.sum()))
 
 
 class Localizer:
-    """PDNet, with tiles that bound its memory. `model` stands in for the one that the settings name."""
+    """PDNet and the rules that its file names. `model` stands in for the one that the settings name."""
 
     def __init__(self, settings: LocalizerSettings, model: Model | None = None) -> None:
         self.model = model or Session(model_path(settings.model), settings).as_model("points")
         self.threshold = settings.threshold_or(self.model.info.threshold)
-        decoding = self.model.info.decoding
-        self._sparseness = Sparseness.of(decoding)
-        self._radius_px, self._soft = decoding["merge_radius_px"], bool(decoding.get("soft_merge"))
+        # Only a file of format 3 has probabilities, uses motion and rescales the image.
+        self.is_calibrated = self.model.info.is_calibrated
+        self._counts_points = not math.isnan(settings.threshold)
 
-    def locate(self, image: Array, floor: float | None = None) -> Localization:
-        """Find the points that score `floor` or more; by default, half the threshold."""
-        height, width = image.shape[:2]
-        check_image_size(width, height, "image")
+    def locate(self, image: Array, floor: float | None = None, frames: FramePair | None = None) -> Localization:
+        """Find the points that score `floor` or more; by default, half the threshold. `frames` shows what moves."""
         floor = WEAK_SHARE * self.threshold if floor is None else floor
-        least = min(floor, self._sparseness.strong_score) if self._sparseness else floor
-        density = np.zeros((math.ceil(height / DENSITY_STRIDE), math.ceil(width / DENSITY_STRIDE)), np.float32)
-        tile_width, tile_height = TILE_PX if width >= height else TILE_PX[::-1]
-        found: list[Array] = []
-        for rows, columns in itertools.product(_spans(height, tile_height), _spans(width, tile_width)):
-            found.append(self._run_tile(image, rows, columns, least, density))
-            if sum(map(len, found)) > MAX_CANDIDATES:
-                raise InputError(f"more than {MAX_CANDIDATES:,} candidate points in one image: raise the threshold")
-        candidates = np.concatenate(found)
-        points = Points.of(np.clip(candidates[:, :2], 0, (width - 1, height - 1)), candidates[:, 2])
-        points = merge_duplicates(points, self._radius_px, self._soft)
-        if self._sparseness:
-            points = self._sparseness.apply(points, width * height / 1e6, float(density.sum()))
-        return Localization(points[points.score >= floor], density)
+        if not self.is_calibrated:
+            return self._by_threshold(image, floor)
+        return self.decode(find_at_best_scale(self.model, image), image.shape[1::-1], floor, frames)
 
-    def _run_tile(self, image: Array, rows: slice, columns: slice, floor: float, density: Array) -> Array:
-        """Rows of x, y and score from the reference points that this tile owns. Fills its part of `density`."""
-        top, left = max(rows.start - MARGIN_PX, 0), max(columns.start - MARGIN_PX, 0)
-        score, offset_px, tile_density, *_ = self.model.run_padded(
-            image[top : rows.stop + MARGIN_PX, left : columns.stop + MARGIN_PX]
+    def decode(
+        self, candidates: Candidates, size: tuple[int, ...], floor: float, frames: FramePair | None = None
+    ) -> Localization:
+        """The second half of `locate`, for an image of this width and height."""
+        decoding, xy = self.model.info.decoding, candidates.image_xy
+        rules = counting.Counting.of(decoding)
+        log_odds = probability.features(candidates) @ [decoding[name] for name in probability.FEATURES]
+        still = moving = expit(log_odds)
+        if frames and len(xy) and (movement := frames.movement(xy, xy[still >= SURE])) is not None:
+            moving = expit(log_odds + log_likelihood_ratio(candidates.points.xy, movement, still >= SURE))
+        expected = counting.expected_people(candidates, still, moving, rules.dense_people)
+        # Standing still may lower what a point adds to the count, but never takes the point away.
+        score = counting.shown_score(np.maximum(still, moving), expected)
+        is_shown = score >= self.threshold
+        owner = counting.owners(candidates.points.xy, is_shown)
+        own_people = rules.people(expected) * (owner >= 0)
+        people = is_shown if self._counts_points else np.bincount(owner.clip(0), own_people, len(xy))
+        order = np.argsort(-score, kind="stable")[: np.count_nonzero(score >= min(floor, self.threshold))]
+        return Localization(
+            Points.of(np.minimum(xy[order], np.array(size) - 1), score[order]),
+            people[order].astype(np.float32),
+            _density_in_image(candidates.density, size),
+            rules.error(counting.doubt(still, own_people)),
+            usual_person_px(candidates),
         )
-        density[_cells(rows, 0, DENSITY_STRIDE), _cells(columns, 0, DENSITY_STRIDE)] = tile_density[
-            _cells(rows, top, DENSITY_STRIDE), _cells(columns, left, DENSITY_STRIDE)
-        ]
-        spacing = int(self.model.info.decoding["spacing_px"])
-        owned = _cells(rows, top, spacing), _cells(columns, left, spacing)
-        row, column = np.nonzero(score[owned] >= (floor / MOST_VOTE_GAIN if self._soft else floor))
-        row, column = hit = row + owned[0].start, column + owned[1].start
-        x = left + (column + 0.5) * spacing + offset_px[0][hit]
-        y = top + (row + 0.5) * spacing + offset_px[1][hit]
-        scores = voted_scores(score, offset_px, hit, spacing, self._radius_px) if self._soft else score[hit]
-        return np.column_stack([x, y, scores])[scores >= floor]
+
+    def _by_threshold(self, image: Array, floor: float) -> Localization:
+        decoding = self.model.info.decoding
+        sparseness = Sparseness.of(decoding)
+        found = find_candidates(self.model, image, min(floor, sparseness.strong_score) if sparseness else floor)
+        points = found.points
+        if decoding.get("soft_merge"):
+            points = weaken_rivals(points, decoding["merge_radius_px"])
+        if sparseness:
+            points = sparseness.apply(points, image.shape[0] * image.shape[1] / 1e6, float(found.density.sum()))
+        points = points[points.score >= floor]
+        return Localization(points, (points.score >= self.threshold).astype(np.float32), found.density)
 
 
-def _spans(length: int, most: int) -> list[slice]:
-    """Equal parts that start on the network's grid, so that a tile computes what the whole image would."""
-    step = math.ceil(length / math.ceil(length / most) / SIDE_MULTIPLE_PX) * SIDE_MULTIPLE_PX
-    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
-
-
-def _cells(span: slice, origin: int, stride: int) -> slice:
-    return slice((span.start - origin) // stride, math.ceil((span.stop - origin) / stride))
+def _density_in_image(density: Array, size: tuple[int, ...]) -> Array:
+    width, height = (math.ceil(side / DENSITY_STRIDE) for side in size)
+    if density.shape == (height, width):
+        return density
+    return np.asarray(cv2.resize(density, (width, height)) * (density.size / (width * height)))

@@ -25,18 +25,29 @@ class CameraMotion:
 
     def update(self, image: Array, people_xy: Array, visibility: Visibility | None = None) -> Array | None:
         """The 3x3 map from the last frame's pixels to this one's, or None if the background does not tell."""
-        grey, shrink = _small_grey(image)
-        small_from_full = np.array([[1, 0, (1 - shrink) / 2], [0, 1, (1 - shrink) / 2], [0, 0, shrink]]) / shrink
+        grey, shrink = _shrunk(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
         motion = None
         if self._grey is not None and self._corners is not None and image.shape == self._shape:
             motion = _fit(self._grey, grey, self._corners)
         self._grey, self._shape = grey, image.shape
         self._corners = _background_corners(grey, people_xy / shrink, visibility)
-        return None if motion is None else np.linalg.inv(small_from_full) @ motion @ small_from_full
+        return _enlarged(motion, shrink)
 
 
-def _small_grey(image: Array) -> tuple[Array, int]:
-    grey, shrink = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), 1
+def background_homography(first: Array, second: Array, people_xy: Array) -> Array | None:
+    """The 3x3 map from one grey picture's pixels to another's. `people_xy` are the people in the first."""
+    (before, shrink), (after, _) = _shrunk(first), _shrunk(second)
+    corners = _background_corners(before, people_xy / shrink, None)
+    return None if corners is None else _enlarged(_fit(before, after, corners), shrink)
+
+
+def _enlarged(homography: Array | None, shrink: int) -> Array | None:
+    small_from_full = np.array([[1, 0, (1 - shrink) / 2], [0, 1, (1 - shrink) / 2], [0, 0, shrink]]) / shrink
+    return None if homography is None else np.linalg.inv(small_from_full) @ homography @ small_from_full
+
+
+def _shrunk(grey: Array) -> tuple[Array, int]:
+    shrink = 1
     # Halving is OpenCV's fast path, and keeps the scale exact.
     while max(grey.shape) > 1.4 * _WORK_SIDE_PX and min(grey.shape) >= 2:
         height, width = grey.shape[0] // 2, grey.shape[1] // 2

@@ -67,7 +67,7 @@ def score_footage(labels: Path, address: str, settings: CrowdSettings, fps: floa
     """The whole pipeline, on the frames that the labels cover."""
     if not settings.track:
         raise InputError("tracks cannot be scored with tracking off")
-    labelled, pipeline = read_tracks(labels), CrowdPipeline(settings, sequence=True)
+    labelled, pipeline = read_tracks(labels), CrowdPipeline(settings)
     with _open_clip(address, labels, fps) as source:
         points, tracks, truth = [], [], []
         for number, frame in _numbered(source, len(labelled), "Tracking"):

@@ -23,7 +23,7 @@ MAX_SOURCES_A_SET = 400
 MIN_CUT_PX = (7, 16)
 MIN_SPACING_M = 0.5
 MAX_ROUGHNESS = 0.22  # local contrast; on rougher or darker ground nobody could make out a pasted person
-PACKED, PACKED_CROWDS, PACKED_SIDE_PX = 0.12, 160, 288  # the share of crowds that are packed, their number and size
+PACKED_CROWDS, PACKED_SIDE_PX = 160, 288
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +68,14 @@ class Composer:
             self._cut += filter(None, (cut_figure(image, box, head) for box, head in people))
             self._clutter += cut_clutter(image, sample, random)
 
-    def add_crowd(self, image: Array, heads: Array, random: np.random.Generator) -> tuple[Array, Array, float]:
-        """The image with more people and clutter in it, the heads that were added, and the width of those people."""
-        if random.random() < PACKED:
+    def add_crowd(
+        self, image: Array, heads: Array, random: np.random.Generator, packed: float = 0.0
+    ) -> tuple[Array, Array, float]:
+        """The image with more people and clutter in it, the heads that were added, and the width of those people.
+
+        `packed` is the chance of one dense crowd, in place of loners and groups.
+        """
+        if random.random() < packed:
             crowd = self._packed_crowd(int(random.integers(PACKED_CROWDS))).cut(image.shape[1::-1], random)
         else:
             px_per_m = log_uniform(random, 11, 30)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -13,6 +15,7 @@ from crowd_nodes.common.frame import Array
 from crowd_nodes.datasets.labels import Sample
 from crowd_nodes.learning.data.composer import Composer
 from crowd_nodes.learning.data.crops import Mix, Window, log_uniform, seen_from_above
+from crowd_nodes.learning.data.held_out import HeldOut
 from crowd_nodes.learning.data.mistakes import Aim
 from crowd_nodes.learning.data.photometry import NIGHT_LEVEL, coloured_light, heavy_compression, street_light, vary_look
 from crowd_nodes.learning.data.terrain import draw_terrain
@@ -22,6 +25,8 @@ from crowd_nodes.learning.settings import MachineSettings
 AROUND_A_PERSON = 0.72
 OVER_THE_EDGE = 0.2  # the share of crops that may show padding, as the edge of a frame does
 AT_NIGHT, IN_COLOURED_LIGHT, COMPRESSED = 0.1, 0.22, 0.14
+PACKED = 0.12  # of the pasted crowds
+DRAWN_IMAGES, DRAWN_SIDE_PX = 16, 256
 LEAST_PACKED_PEOPLE = 200
 PACKED_WIDTHS_A_GAP = 2.0  # seen from the side, the heads of a packed crowd are about half a body's width apart
 LEAST_PERSON_PX = 14
@@ -47,10 +52,26 @@ class PointCrop:
 
 
 class PointCrops:
-    def __init__(self, sets: Sequence[DataSet], seed: int, cache_gb: float = MachineSettings.cache_gb) -> None:
-        self._mix = Mix(sets, cache_gb)
-        self._composer = Composer(self._mix, seed) if any(one.settings.compose for one in self._mix.sets) else None
+    def __init__(
+        self, sets: Sequence[DataSet], seed: int, cache_gb: float = MachineSettings.cache_gb, rehearsal: float = 0.0
+    ) -> None:
+        """The share `rehearsal` of the crops are drawn ground and drawn crowds, which need no data."""
+        self._mix, self._seed, self._rehearsal = Mix(sets, cache_gb), seed, rehearsal
         self._person_px = [_widths(*image) for image in self._mix.images]
+
+    @functools.cached_property
+    def _composer(self) -> Composer:
+        return Composer(self._mix, self._seed)
+
+    def drawn_images(self) -> Iterator[HeldOut]:
+        """Validation images of the kinds that are rehearsed."""
+        random = np.random.default_rng([self._seed, 1])
+        for _ in range(DRAWN_IMAGES):
+            ground = draw_terrain(random, DRAWN_SIDE_PX)
+            yield HeldOut("drawn empty ground", ground, Sample.of_points(Path(), ()))
+            image, heads, _ = self._composer.add_crowd(ground, np.zeros((0, 2)), random, packed=1.0)
+            inside = ((heads >= 0) & (heads < DRAWN_SIDE_PX)).all(axis=1)
+            yield HeldOut("drawn dense crowds", image, Sample.of_points(Path(), heads[inside]))
 
     def _aim(self, random: np.random.Generator) -> Aim:
         around_a_person = random.random() < AROUND_A_PERSON
@@ -81,7 +102,8 @@ class PointCrops:
             window.keep_inside(source.shape[1::-1])
         origin: tuple[Aim, Window] | None = (aim, window)
         known = np.ones((size, size), np.uint8)
-        if not mistake and random.random() < how.repaint:
+        rehearsed = not mistake and random.random() < self._rehearsal
+        if rehearsed or (not mistake and random.random() < how.repaint):
             image, origin, points, person_px = draw_terrain(random, size), None, np.zeros((0, 2)), np.zeros(0)
         else:
             in_image = ((sample.points >= 0) & (sample.points <= source.shape[1::-1])).all(axis=1)
@@ -89,8 +111,9 @@ class PointCrops:
             person_px = self._person_px[aim.image][in_image] * scale
             for corners in window.corners(sample.ignored):
                 cv2.fillConvexPoly(known, corners.round().astype(np.int32), (0,))
-        if self._composer and not mistake and random.random() < how.compose:
-            (image, added, added_px), origin = self._composer.add_crowd(image, points, random), None
+        if not mistake and random.random() < (0.6 if rehearsed else how.compose):
+            packed = 0.7 if rehearsed else PACKED
+            (image, added, added_px), origin = self._composer.add_crowd(image, points, random, packed), None
             points, person_px = np.vstack([points, added]), np.append(person_px, np.full(len(added), added_px))
         points, person_px = points.astype(np.float32), person_px.astype(np.float32)
         inside = np.asarray(((points >= 0) & (points < size)).all(axis=1))

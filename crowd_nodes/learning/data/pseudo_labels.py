@@ -41,7 +41,9 @@ def confirm(boxes: Array, sample: Sample) -> Sample | None:
     return Sample.of_boxes(sample.image, kept, np.vstack([guessed, np.delete(boxes, box_rows, axis=0)]))
 
 
-def teach(heads: Path, out: Path, teacher_name: str = TEACHER, threshold: float = TEACHER_THRESHOLD) -> str:
+def write_pseudo_labels(
+    heads: Path, out: Path, teacher_name: str = TEACHER, threshold: float = TEACHER_THRESHOLD
+) -> str:
     """Write the teacher's confirmed boxes as COCO JSON, and say how many they are."""
     prepare_output_file(out)
     samples = read_labels(heads)

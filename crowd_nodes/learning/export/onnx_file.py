@@ -17,7 +17,7 @@ from crowd_nodes.inference.info import METADATA_KEY
 from crowd_nodes.inference.int8 import INT8_KEY, layers_to_json, round_kernel
 from crowd_nodes.learning.checkpoint import NETWORK, SCALE, WHOLE, Checkpoint
 from crowd_nodes.learning.networks.build import OUTPUTS, Deployed, build_network
-from crowd_nodes.learning.recipe import DataSet
+from crowd_nodes.learning.recipe import Condition, DataSet
 
 OPSET = 17
 # Smaller kernels are a small part of a file, and the ones that rounding hurts most.
@@ -30,6 +30,7 @@ def export(
     sets: Sequence[DataSet] = (),
     say: Callable[[str], None] = print,
     small: bool = False,
+    conditions: Sequence[Condition] = (),
 ) -> None:
     """With `sets`, the file is also calibrated for INT8. `small` stores its large kernels in 8 bits, not 16.
 
@@ -45,7 +46,7 @@ def export(
 
         with tempfile.TemporaryDirectory() as folder:
             onnx.save(model, in_floats := Path(folder) / "model.onnx")
-            if layers := choose_int8_layers(in_floats, sets, say):
+            if layers := choose_int8_layers(in_floats, sets, conditions, say):
                 onnx.helper.set_model_props(model, metadata | {INT8_KEY: layers_to_json(layers)})
     write_whole(path, model.SerializeToString(), durable=True)
 

@@ -16,9 +16,8 @@ from crowd_nodes.inference.open_vino import OpenVino
 from crowd_nodes.learning.checkpoint import read_checkpoint
 from crowd_nodes.learning.export.ranges import measure_inputs, measure_trades, worth_floats
 from crowd_nodes.learning.networks.build import OUTPUTS, Deployed, build_network
-from crowd_nodes.learning.recipe import DataSet
-from crowd_nodes.learning.settings import BoxTraining, PointTraining
-from crowd_nodes.learning.training.tasks import BoxTask, PointTask, Task, Validation
+from crowd_nodes.learning.recipe import Condition, DataSet
+from crowd_nodes.learning.training.tasks import Validation, plain_task
 from crowd_nodes.media.images import image_size
 
 BATCHES, BATCH_SIZE, CROP_PX = 6, 12, 192
@@ -29,11 +28,13 @@ MAX_VALIDATION_WORK = 2.5e12  # multiply-adds a pass: about a minute of one core
 _FIGURES = {"points": "L-mAP", "boxes": "AP50"}
 
 
-def choose_int8_layers(path: Path, sets: Sequence[DataSet], say: Callable[[str], None]) -> dict[str, Int8Layer]:
+def choose_int8_layers(
+    path: Path, sets: Sequence[DataSet], conditions: Sequence[Condition], say: Callable[[str], None]
+) -> dict[str, Int8Layer]:
     """Ranges come from training images, and the choice from validation ones. Empty if every choice loses too much."""
     stored = read_checkpoint(str(path))
     info, figure = stored.info, _FIGURES[stored.info.task]
-    task, network = _task(info.task, sets), Deployed(build_network(info, stored.weights)).eval()
+    task, network = plain_task(info.task, sets, conditions), Deployed(build_network(info, stored.weights)).eval()
     random = np.random.default_rng(0)
     batches = [
         torch.from_numpy(np.stack([task.draw(random, CROP_PX, None).image for _ in range(BATCH_SIZE)]))
@@ -44,10 +45,10 @@ def choose_int8_layers(path: Path, sets: Sequence[DataSet], say: Callable[[str],
 
     if info.task == "points":  # a detector shrinks its images, and is quick
         work_a_pixel = sum(trade.work for trade in trades.values()) / (TRADE_BATCHES * BATCH_SIZE * CROP_PX**2)
-        task = _task(info.task, _thinned(sets, MAX_VALIDATION_WORK / work_a_pixel))
+        task = task if conditions else plain_task(info.task, _thinned(sets, MAX_VALIDATION_WORK / work_a_pixel), ())
 
     def validate(chosen: dict[str, Int8Layer]) -> Validation:
-        return task.validate(Model(info, OpenVino(path, usable_cores(), chosen).run))
+        return task.score(Model(info, OpenVino(path, usable_cores(), chosen).run))
 
     in_floats = validate({})
     for share in FLOAT_SHARES:
@@ -60,12 +61,6 @@ def choose_int8_layers(path: Path, sets: Sequence[DataSet], say: Callable[[str],
             return chosen
     say("int8 loses too much: this model will run in floats")
     return {}
-
-
-def _task(name: str, sets: Sequence[DataSet]) -> Task:
-    """Without pasted crowds, which take longer to prepare than all the rest."""
-    plain = [dataclasses.replace(one, settings=dataclasses.replace(one.settings, compose=0.0)) for one in sets]
-    return PointTask(PointTraining(), plain) if name == "points" else BoxTask(BoxTraining(), plain)
 
 
 def _thinned(sets: Sequence[DataSet], most_pixels: float) -> list[DataSet]:

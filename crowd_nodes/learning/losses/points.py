@@ -50,7 +50,7 @@ def point_loss(output: PdnetOutput, crops: Sequence[PointCrop], settings: PointL
     # A few packed street crops would otherwise outweigh all the sparse aerial ones.
     full = settings.full_weight_people or math.inf
     weights = torch.tensor([min(1.0, math.sqrt(full / max(len(crop.points), 1))) for crop in crops], device=device)
-    loss = (losses.sum(dim=1) * weights).mean()
+    loss: Tensor = (losses.sum(dim=1) * weights).mean()
     if output.density:
         finest = torch.from_numpy(np.stack([crop.density for crop in crops])[:, None]).to(device) * DENSITY_GAIN
         for stride, predicted in output.density.items():  # equation 7

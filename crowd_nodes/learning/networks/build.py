@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -18,9 +19,9 @@ from crowd_nodes.learning.settings import PdnetDesign, YoloDesign
 
 OUTPUTS = {"points": ("score", "offset_px", "density", "person_px"), "boxes": ("xyxy", "score")}
 # A model file holds only what inference runs. These layers start afresh when it is fine-tuned.
-_TRAINING_ONLY = ("density_heads.", "laterals.4.", "sizer.")
+_TRAINING_ONLY = ("density_heads.", "laterals.4.")
 # What a design means when it was stored before these choices existed (model formats 1 and 2).
-IMPLIED_DESIGN = {"density_pyramid": True, "size_branch": False}
+IMPLIED_DESIGN: dict[str, Any] = {"density_pyramid": True, "size_branch": False}
 
 
 def build_network(info: ModelInfo, weights: dict[str, Tensor] | None = None, pretrained: bool = False) -> nn.Module:

@@ -1,9 +1,11 @@
 # Trains `lite`. models/lite.md says where each set comes from.
 settings:
-  steps: 30000
+  steps: 29000
   learning_rate: 0.0015
   full_weight_people: 6
   batch_size: 16
+  retain: 0  # with --init, train on in earnest
+  rehearsal: 0
   crop_px: 192
   validate_every: 2000
   licence: research and other non-commercial use only, as its training data is
@@ -66,7 +68,7 @@ sets:
     credit: Pascal VOC 2007 (Everingham et al.), as background
     weight: 7
     min_scale: 0.45
-    max_scale: 1.2
+    max_scale: 1.8
     overhead: 0.5
     compose: 0.1
     repaint: 0.45

@@ -12,7 +12,9 @@ settings:
   steps: 3760
   validate_every: 940
   small: true
-  crowd_density: 62  # that of eleven DroneCrowd training clips: 129 people a 1080p frame
+  density_pyramid: true
+  size_branch: false
+  stitch: false
   licence: research and other non-commercial use only, as its training data is
 sets:
   - path: aerial/visdrone

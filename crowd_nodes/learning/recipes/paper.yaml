@@ -3,6 +3,7 @@
 settings:
   density_pyramid: true
   size_branch: false
+  stitch: false
   backbone: tf_efficientnetv2_s.in21k_ft_in1k
   deepest_stride: 32
   width: 256

@@ -12,11 +12,11 @@ from typing import Any
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import Settings
 from crowd_nodes.learning.checkpoint import read_checkpoint
-from crowd_nodes.learning.data.pseudo_labels import teach
+from crowd_nodes.learning.data.pseudo_labels import write_pseudo_labels
 from crowd_nodes.learning.export.onnx_file import export
 from crowd_nodes.learning.networks.build import IMPLIED_DESIGN
 from crowd_nodes.learning.recipe import DataSet, Recipe, load_sets, read_recipe
-from crowd_nodes.learning.settings import BoxTraining, MachineSettings, PointTraining, ScheduleSettings
+from crowd_nodes.learning.settings import FINE_TUNING, BoxTraining, MachineSettings, PointTraining, ScheduleSettings
 from crowd_nodes.learning.training.tasks import BoxTask, PointTask
 from crowd_nodes.learning.training.trainer import BEST, LAST, Trainer
 
@@ -47,27 +47,37 @@ def train(request: Request, machine: MachineSettings, say: Callable[[str], None]
     if unknown := sorted(set(recipe.settings) - set(settings_kind.rules())):
         raise InputError(f"recipe {request.recipe}: {unknown[0]} is not a setting of `train {request.task}`")
     values = recipe.settings | request.given
+    defaults: dict[str, Any] = {}
     start = read_checkpoint(request.init) if request.init else None
     if start:
         start.info.require(request.task, request.init)
-        for name, value in start.info.design.items():
+        design = (IMPLIED_DESIGN if request.task == "points" else {}) | start.info.design
+        for name, value in design.items():
             if values.get(name, value) != value:
                 raise InputError(f"{request.init} has {name} {value}, which fine-tuning cannot change")
         decoding = {name: value for name, value in start.info.decoding.items() if name in settings_kind.rules()}
-        values = (
-            {"learning_rate": FINE_TUNING_RATE, "licence": start.info.licence} | decoding | start.info.design | values
-        )
-    settings = settings_kind(**_settings_of_run(request.out, settings_kind) | values)
-    sets = _sets(request, recipe, say)
-    task = task_kind(settings, sets, machine.cache_gb)
+        defaults = {"learning_rate": FINE_TUNING_RATE, "licence": start.info.licence, **FINE_TUNING[request.task]}
+        defaults |= decoding | design
+    settings = settings_kind(**defaults | _settings_of_run(request.out, settings_kind) | values)
+    if settings.retain and not start:
+        raise InputError("retain needs a starting model: give --init")
+    sets, conditions = _sets(request, recipe, say), recipe.conditions_unless([*request.data, *request.validation])
+    task = task_kind(settings, sets, conditions, machine.cache_gb)
     credited = [*(start.info.training_data if start else ()), *(one.credit for one in sets if one.training)]
     info = dataclasses.replace(task.info, training_data=list(dict.fromkeys(credited)), licence=settings.licence)
     identity = {"task": request.task, **dataclasses.asdict(settings), "init": request.init, "data": _fingerprint(sets)}
     for name in _MAY_CHANGE:
         del identity[name]
-    if Trainer(task, info, settings, machine, request.out, identity, start.weights if start else None).run(say):
+    if Trainer(task, info, settings, machine, request.out, identity, start).run(say):
         model = request.out / "model.onnx"
-        export(read_checkpoint(str(request.out / BEST)), model, sets if settings.int8 else (), say, settings.small)
+        export(
+            read_checkpoint(str(request.out / BEST)),
+            model,
+            sets if settings.int8 else (),
+            say,
+            settings.small,
+            conditions,
+        )
         say(f"wrote {model}")
 
 
@@ -75,7 +85,9 @@ def _settings_of_run(folder: Path, kind: type[Settings]) -> dict[str, Any]:
     """Those of the run that is being resumed, if any. It goes on with them even if a default has changed since."""
     if not (folder / LAST).exists():
         return {}
-    stored = IMPLIED_DESIGN | read_checkpoint(str(folder / LAST)).progress.get("identity", {})
+    # A run from before these settings existed did without them.
+    stored = IMPLIED_DESIGN | {"retain": 0.0, "rehearsal": 0.0, "stitch": False}
+    stored |= read_checkpoint(str(folder / LAST)).progress.get("identity", {})
     return {name: value for name, value in stored.items() if name in kind.rules()}
 
 
@@ -85,7 +97,7 @@ def _sets(request: Request, recipe: Recipe, say: Callable[[str], None]) -> list[
         raise InputError("no data to train on: name a labelled folder, or a recipe that lists sets")
     for entry in entries:
         if entry.taught_from and not (request.data_root / entry.path).exists():
-            say(teach(request.data_root / entry.taught_from, request.data_root / entry.path))
+            say(write_pseudo_labels(request.data_root / entry.taught_from, request.data_root / entry.path))
     sets = load_sets(entries, request.data_root, request.validation)
     for one in sets:
         say(f"{one.credit}: {len(one.training)} images to train on, {len(one.validation)} to validate")

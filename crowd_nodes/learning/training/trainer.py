@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import json
 import time
@@ -18,18 +19,24 @@ from torch.utils.data import DataLoader, Dataset
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.output import prepare_output
 from crowd_nodes.common.progress import with_progress
+from crowd_nodes.inference.engine import Model
 from crowd_nodes.inference.info import ModelInfo
 from crowd_nodes.learning.checkpoint import Checkpoint, read_checkpoint
 from crowd_nodes.learning.data.mistakes import Aim, Mistakes
 from crowd_nodes.learning.networks.build import build_network, eager_model, freeze
 from crowd_nodes.learning.settings import MachineSettings, ScheduleSettings
 from crowd_nodes.learning.training.optimizer import make_optimizers, rate_at
-from crowd_nodes.learning.training.tasks import Task
+from crowd_nodes.learning.training.tasks import Task, Validation
+from crowd_nodes.results.scores.figures import table_lines
 
 LAST, BEST, LOG = "last.safetensors", "best.safetensors", "log.jsonl"
 SAVE_EVERY_S = 60.0
 MAX_GRADIENT_NORM = 10.0
 NORM_MOMENTUM = 0.03
+NO_GAIN = (
+    "warning: no checkpoint scored better than the starting model, so model.onnx has the starting weights. "
+    f"Add labelled images or steps. The trained weights are in {LAST}."
+)
 
 
 class Batches(Dataset[Any]):
@@ -63,7 +70,7 @@ class Trainer:
         machine: MachineSettings,
         out: Path,
         identity: dict[str, Any],
-        weights: dict[str, Tensor] | None,
+        start: Checkpoint | None,
     ) -> None:
         if machine.device == "cuda" and not torch.cuda.is_available():
             raise InputError("device cuda: torch finds no GPU")
@@ -76,9 +83,20 @@ class Trainer:
         resumed = self._resumed(identity)
         self._accelerator.wait_for_everyone()
         torch.manual_seed(schedule.seed)
-        self._fine_tuning, weights = weights is not None, resumed.weights if resumed else weights
-        self._network = build_network(info, weights, task.pretrained and weights is None)
+        self._network = build_network(
+            info, start.weights if start else None, task.pretrained and not (start or resumed)
+        )
+        self._start = None
+        if start:
+            # The starting model's threshold and rules, under this run's credits and input size.
+            decoding = start.info.decoding | info.decoding
+            self._info = dataclasses.replace(info, threshold=start.info.threshold, decoding=decoding)
+            self._start = Checkpoint(self._info, copy.deepcopy(self._network.state_dict()), progress={"step": 0})
+        if resumed:
+            self._network.load_state_dict(resumed.weights)
         self._frozen = freeze(self._network, schedule.frozen)
+        if schedule.retain:
+            self._frozen += [layer for layer in self._network.modules() if isinstance(layer, nn.BatchNorm2d)]
         self._network.to(self._accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         for layer in self._network.modules():
             if isinstance(layer, nn.BatchNorm2d):
@@ -96,8 +114,8 @@ class Trainer:
         schedule, first, main = self._schedule, self._progress["step"], self._accelerator.is_main_process
         if first and main:
             say(f"resuming at step {first}")
-        elif self._fine_tuning and main:
-            say(f"before training: {_text(self._task.validate(eager_model(self._network, self._task.info)).figures)}")
+        if self._start and main:
+            say(self._score_start(self._start))
         forward = self._accelerator.prepare(self._network)
         forward = torch.compile(forward, dynamic=False) if self._machine.compile else forward
         steps = range(first, schedule.steps)
@@ -115,6 +133,8 @@ class Trainer:
             if main and (due or time.monotonic() - self._saved_s > SAVE_EVERY_S):
                 self._save()
         self._accelerator.end_training()
+        if main and self._start and not read_checkpoint(str(self._out / BEST)).progress["step"]:
+            say(NO_GAIN)
         return bool(main)
 
     def _step(self, forward: Callable[[Tensor], Any], crops: list[Any] | InputError, step: int) -> float:
@@ -126,7 +146,7 @@ class Trainer:
             layer.eval()
         torch.manual_seed(self._schedule.seed + step)  # for backbones with dropout
         with torch.autocast(device.type, torch.bfloat16, self._bf16):
-            output = forward(torch.from_numpy(np.stack([crop.image for crop in crops])).to(device))
+            output = self._task.run(forward, torch.from_numpy(np.stack([crop.image for crop in crops])).to(device))
         loss = self._task.loss(output, crops)
         self._mistakes.note(step, self._task.mistakes(output, crops))
         self._accelerator.backward(loss)
@@ -139,18 +159,37 @@ class Trainer:
             optimizer.zero_grad()
         return loss.item()
 
-    def _validate(self, loss: float) -> str:
-        result = self._task.validate(eager_model(self._network, self._task.info))
-        decoding = self._task.info.decoding | result.decoding
-        self._info = dataclasses.replace(self._info, threshold=round(result.threshold, 4), decoding=decoding)
-        step, best = self._progress["step"], self._progress["best"]
-        if improved := best is None or result.merit >= best:
+    def _model(self, checkpoint: Checkpoint) -> Model:
+        network = copy.deepcopy(self._network)
+        network.load_state_dict(checkpoint.weights)
+        return eager_model(network, checkpoint.info)
+
+    def _score_start(self, start: Checkpoint) -> str:
+        """The starting model is the one to beat."""
+        result = self._task.score(self._model(start))
+        if self._progress["best"] is None:
             self._progress["best"] = result.merit
-            Checkpoint(self._info, self._network.state_dict(), progress={"step": step}).save(self._out / BEST)
-        figures = {"loss": loss, **result.figures, "threshold": result.threshold}
+            start.save(self._out / BEST)
+        return _text("before training", result)
+
+    def _validate(self, loss: float) -> str:
+        step, best, weights = self._progress["step"], self._progress["best"], self._network.state_dict()
+        if self._start and (retain := self._schedule.retain):
+            weights = {
+                name: weight.lerp(self._start.weights[name].to(weight), retain)
+                if weight.is_floating_point()
+                else weight
+                for name, weight in weights.items()
+            }
+        result = self._task.validate(self._model(Checkpoint(self._info, weights)))
+        self._info = result.info
+        if improved := best is None or result.merit > best:
+            self._progress["best"] = result.merit
+            Checkpoint(self._info, weights, progress={"step": step}).save(self._out / BEST)
+        entry = {"step": step, "loss": loss, "merit": result.merit, **result.figures, "threshold": self._info.threshold}
         with (self._out / LOG).open("a", encoding="utf-8") as log:
-            print(json.dumps({"step": step, **figures}), file=log)
-        return f"step {step}: {_text(figures)}{' (best)' if improved else ''}"
+            print(json.dumps(entry | {"conditions": result.rows}), file=log)
+        return _text(f"step {step}: loss {loss:.3g}", result, " (best)" if improved else "")
 
     def _save(self) -> None:
         self._progress["seconds"] += time.monotonic() - self._saved_s
@@ -187,8 +226,9 @@ class Trainer:
             optimizer.state[weight][name] = like
 
 
-def _text(figures: dict[str, float]) -> str:
-    return ", ".join(f"{name} {value:.3g}" for name, value in figures.items())
+def _text(title: str, result: Validation, remark: str = "") -> str:
+    heading = f"{title}, merit {result.merit:.1f}, threshold {result.info.threshold:g}{remark}"
+    return "\n".join([heading, *table_lines(result.rows)])
 
 
 def _has_bf16(device: torch.device) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -17,17 +16,6 @@ from crowd_nodes.results.report.page import Report
 from crowd_nodes.results.scores.drawing import WORST_FRAMES, draw_against_labels
 from crowd_nodes.results.scores.figures import write_scores
 from crowd_nodes.results.tables import TableWriter
-
-
-def evaluation_lines(evaluation: Evaluation) -> list[str]:
-    widths = [max(len(name), 6) + 2 for name in evaluation.header[1:]]
-    table: list[list[Any]] = [evaluation.header, *evaluation.rows]
-    first = max(14, *(len(row[0]) for row in table))
-    lines = []
-    for group, *values in table:
-        cells = (f"{value:.1f}" if isinstance(value, float) else str(value) for value in values)
-        lines.append(group.ljust(first) + "".join(map(str.rjust, cells, widths)))
-    return lines
 
 
 def write_evaluation(folder: Path, evaluation: Evaluation, about: str) -> None:

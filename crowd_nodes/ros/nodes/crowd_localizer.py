@@ -28,8 +28,7 @@ class CrowdLocalizer(ProcessingNode[CrowdLocalizerSettings]):
     FIXED = ("transport",)
 
     def build(self) -> None:
-        self._pipeline = CrowdPipeline(self.settings, sequence=True)
-        self._is_still = False
+        self._pipeline = CrowdPipeline(self.settings)
 
     def connect(self) -> None:
         self._images = ImageInput(self, IMAGE_TOPIC, self.settings.transport)
@@ -37,9 +36,6 @@ class CrowdLocalizer(ProcessingNode[CrowdLocalizerSettings]):
 
     def process(self, job: ImageJob) -> None:
         frame = self._images.frame(job)
-        if frame.is_still != self._is_still:
-            self._is_still = frame.is_still
-            self._pipeline = CrowdPipeline(self.settings, sequence=not frame.is_still)
         result = self._pipeline.process(frame)
         self._topics.publish(result, frame, job.image.header)
         self.report_fault(result.fault and f"{self._images.topic}: {result.fault}")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from crowd_nodes.common.errors import InputError
-from crowd_nodes.crowd.points import localizer as module
+from crowd_nodes.crowd.points import candidates as module
 from crowd_nodes.crowd.points.localizer import Localizer, LocalizerSettings
 from support.dots import dot_scene, write_dot_model
 

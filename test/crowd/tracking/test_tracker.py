@@ -106,7 +106,7 @@ def model(tmp_path):
 def test_a_shaking_camera_changes_neither_ids_nor_points(model):
     """Each jerk is longer than the distance between the people, who stand still."""
     random, people_m = np.random.default_rng(0), flights.packed(0.5, 3)
-    tracking, plain = (CrowdPipeline(CrowdSettings(model=model), sequence) for sequence in (True, False))
+    tracking, plain = (CrowdPipeline(CrowdSettings(model=model, track=track)) for track in (True, False))
     ids = set()
     for step in range(15):
         at = flights.pose((*random.uniform(-1, 1, 2), 30), random.uniform(-2, 2))
@@ -122,7 +122,7 @@ def test_a_shaking_camera_changes_neither_ids_nor_points(model):
 
 def test_a_blind_frame_has_no_count_and_a_new_size_is_survived(model):
     pipeline, image = (
-        CrowdPipeline(CrowdSettings(model=model), True),
+        CrowdPipeline(CrowdSettings(model=model)),
         flights.render([(0, 0)], flights.pose((0, 0, 30))),
     )
     pictures = [image, np.zeros_like(image), image[:16, :16], image[:1], image[:200]]

@@ -13,7 +13,6 @@ from crowd_nodes.datasets.labels import Sample
 from crowd_nodes.learning.data import box_crops, point_crops
 from crowd_nodes.learning.data.composer import Composer
 from crowd_nodes.learning.data.crops import Mix, Window, turn
-from crowd_nodes.learning.data.held_out import crowd_images
 from crowd_nodes.learning.data.mistakes import MEMORY, WAIT_STEPS, Aim, Mistakes
 from crowd_nodes.learning.data.pseudo_labels import confirm
 from crowd_nodes.learning.recipe import RECIPES, SetSettings, load_sets, read_recipe
@@ -76,8 +75,7 @@ def test_box_crops_keep_boxes_on_people(sets, short_side_px):
         assert rest.max() < 180
 
 
-def test_pasted_people_are_where_their_labels_say_and_only_on_plain_ground(sets, monkeypatch):
-    monkeypatch.setattr("crowd_nodes.learning.data.composer.PACKED", 0)
+def test_pasted_people_are_where_their_labels_say_and_only_on_plain_ground(sets):
     composer, random = Composer(Mix(sets), 0), np.random.default_rng(0)
     ground = np.full((160, 160, 3), 150, np.uint8)
     ground[:, 80:] = random.integers(0, 256, (160, 80, 1))
@@ -91,12 +89,11 @@ def test_pasted_people_are_where_their_labels_say_and_only_on_plain_ground(sets,
     assert np.median(changes) > 50
 
 
-def test_a_packed_crowd_covers_the_ground_at_its_labels(sets, monkeypatch):
-    monkeypatch.setattr("crowd_nodes.learning.data.composer.PACKED", 1)
+def test_a_packed_crowd_covers_the_ground_at_its_labels(sets):
     composer, random = Composer(Mix(sets), 0), np.random.default_rng(0)
     densities = []
     for _ in range(16):
-        image, heads, person_px = composer.add_crowd(np.full((96, 96, 3), 150, np.uint8), np.zeros((0, 2)), random)
+        image, heads, person_px = composer.add_crowd(np.full((96, 96, 3), 150, np.uint8), np.zeros((0, 2)), random, 1)
         x, y = heads[((heads >= 0) & (heads < 96)).all(axis=1)].astype(int).T
         assert np.median(np.abs(image[y, x] - 150.0).mean(axis=1)) > 30
         densities.append(len(x) / (96 * 0.6 / person_px) ** 2)
@@ -132,16 +129,6 @@ def test_a_batch_is_the_same_however_far_ahead_it_is_prepared_and_after_a_resume
         assert early.get(step, []) == resumed.to_revisit(step, 16, 0)
         mistakes.note(step, [(random.uniform(0.3, 1), Aim(step, *random.random(3).tolist())) for _ in range(30)])
     assert len(early[249]) == 3
-
-
-def test_crowd_images_hold_only_held_out_people_where_their_labels_say(sets):
-    [one] = sets
-    assert not list(crowd_images([dataclasses.replace(one, validation=[])]))
-    mosaics = list(crowd_images(sets))
-    assert sum(len(sample.points) for _, _, sample in mosaics) >= 3 * len(one.validation)
-    for _, image, sample in mosaics:
-        x, y = sample.points.astype(int).T
-        assert np.median(image[y, x]) > 180
 
 
 def test_a_background_set_ignores_its_people(tmp_path, sets):
@@ -208,6 +195,6 @@ def test_recipes_as_people_type_them(tmp_path):
 
 def test_a_teachers_box_counts_only_with_a_head_at_its_top():
     boxes = np.array([(10, 10, 30, 70), (100, 10, 120, 70)], float)
-    taught = confirm(boxes, Sample.of_points(Path("a.jpg"), [(21, 16), (200, 16)]))
-    assert taught.boxes.tolist() == [[10, 10, 30, 70]]
-    assert taught.ignored.tolist() == [[188, 10, 212, 70], [100, 10, 120, 70]]
+    confirmed = confirm(boxes, Sample.of_points(Path("a.jpg"), [(21, 16), (200, 16)]))
+    assert confirmed.boxes.tolist() == [[10, 10, 30, 70]]
+    assert confirmed.ignored.tolist() == [[188, 10, 212, 70], [100, 10, 120, 70]]

@@ -14,7 +14,7 @@ import torch
 from crowd_nodes.cli.main import main
 from crowd_nodes.common.boxes import Boxes
 from crowd_nodes.learning.checkpoint import read_checkpoint
-from crowd_nodes.learning.data import pseudo_labels as teach
+from crowd_nodes.learning.data import pseudo_labels
 from support.labelled import TINY, write_yolo_set
 
 COMMAND = [sys.executable, "-m", "crowd_nodes.cli"]
@@ -36,7 +36,7 @@ def log(out):
 def test_pdnet_learns_keeps_its_best_and_stores_the_validated_threshold(tmp_path, data, capsys):
     assert main(train("points", data, tmp_path / "run", *TINY, "--steps", 120, "--validate-every", 40, "--int8")) == 0
     assert "int8 in" in capsys.readouterr().out
-    best = max(reversed(log(tmp_path / "run")), key=lambda entry: entry["L-mAP"])
+    best = max(log(tmp_path / "run"), key=lambda entry: entry["merit"])
     assert read_checkpoint(str(tmp_path / "run")).progress["step"] == best["step"]
     model = str(tmp_path / "run/model.onnx")
     assert read_checkpoint(model).info.threshold == pytest.approx(best["threshold"], abs=1e-4)
@@ -81,8 +81,13 @@ def test_two_processes_share_one_run(tmp_path, data):
 def test_fine_tuning_starts_from_a_shipped_model_and_keeps_its_credit(tmp_path, data, task, name, capsys):
     options = ["--init", name, "--steps", 2, "--batch-size", 2, "--crop-px", 64]
     assert main(train(task, data, tmp_path / "run", *options)) == 0
-    assert re.search(r"only 3 people to validate on.*before training: \S*AP.*step 2: ", capsys.readouterr().out, re.S)
-    assert main(["export", str(tmp_path / "run"), "--out", str(tmp_path / "m.onnx"), "--threshold", "0.25"]) == 0
+    assert re.search(r"only 3 people to validate on.*before training.*AP.*step 2: ", capsys.readouterr().out, re.S)
+    assert (
+        main(
+            ["export", str(tmp_path / "run/last.safetensors"), "--out", str(tmp_path / "m.onnx"), "--threshold", "0.25"]
+        )
+        == 0
+    )
     before, after = read_checkpoint(name), read_checkpoint(str(tmp_path / "m.onnx"))
     assert after.info.training_data == [*before.info.training_data, "bars"]
     assert (after.info.licence, after.info.threshold) == (before.info.licence, 0.25)
@@ -90,21 +95,32 @@ def test_fine_tuning_starts_from_a_shipped_model_and_keeps_its_credit(tmp_path, 
     assert 0 < max((after.weights[key] - before.weights[key]).abs().max() for key in kernels) < 0.01
 
 
+def test_fine_tuning_that_does_harm_hands_over_the_starting_model_and_says_so(tmp_path, data, capsys):
+    options = ["--init", "lite", "--steps", 1, "--batch-size", 2, "--crop-px", 64, "--learning-rate", 1]
+    assert main(train("points", data, tmp_path / "run", *options)) == 0
+    assert re.search(
+        r"drawn dense crowds.*step 1: .*drawn empty ground.*has the starting weights", capsys.readouterr().out, re.S
+    )
+    before, after = read_checkpoint("lite"), read_checkpoint(str(tmp_path / "run/model.onnx"))
+    assert (after.info.decoding, after.info.threshold) == (before.info.decoding, before.info.threshold)
+    assert all(torch.equal(after.weights[name], weight) for name, weight in before.weights.items())
+
+
 def test_frozen_layers_keep_their_weights_and_statistics(tmp_path, data):
     options = ["--init", "lite", "--steps", 2, "--batch-size", 2, "--crop-px", 64, "--frozen", "^backbone"]
     assert main(train("points", data, tmp_path / "run", *options)) == 0
-    before, after = read_checkpoint("lite").weights, read_checkpoint(str(tmp_path / "run")).weights
+    before, after = read_checkpoint("lite").weights, read_checkpoint(str(tmp_path / "run/last.safetensors")).weights
     moved = {name.split(".")[0] for name in before if not torch.equal(before[name].float(), after[name])}
     assert "classifier" in moved
     assert "backbone" not in moved
 
 
-def test_a_recipe_has_its_missing_boxes_taught_once(tmp_path, data, monkeypatch, capsys):
+def test_a_recipe_has_its_missing_boxes_pseudo_labelled_once(tmp_path, data, monkeypatch, capsys):
     def find_bars(image):
         left, top, width, height, _ = cv2.connectedComponentsWithStats((image[..., 0] > 200).astype("uint8"))[2][1:].T
         return Boxes.of(np.column_stack([left, top, left + width, top + height]), np.ones(len(left)))
 
-    monkeypatch.setattr(teach, "load_detector", lambda _: SimpleNamespace(detect=find_bars))
+    monkeypatch.setattr(pseudo_labels, "load_detector", lambda _: SimpleNamespace(detect=find_bars))
     (tmp_path / "recipe.yaml").write_text("sets: [{path: taught.json, taught_from: bars}]")
     options = f"--recipe {tmp_path}/recipe.yaml --data-root {tmp_path} --steps 1 --batch-size 2 --crop-px 64 --no-int8"
     for is_first in (True, False):

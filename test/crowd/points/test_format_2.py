@@ -5,10 +5,18 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 
 from crowd_nodes.common.points import Points
+from crowd_nodes.crowd.points.candidates import without_duplicates
+from crowd_nodes.crowd.points.format_2 import Sparseness, voted_scores, weaken_rivals
 from crowd_nodes.crowd.points.localizer import Localizer, LocalizerSettings
-from crowd_nodes.crowd.points.merging import merge_duplicates, voted_scores
 from crowd_nodes.inference.engine import Model
 from crowd_nodes.inference.info import ModelInfo
+
+RULE = {"strong_score": 0.6, "sparse_density": 3, "crowded_density": 15, "sparse_gain": 0.5}
+
+
+def merge_duplicates(points, radius_px, soft):
+    merged = points[without_duplicates(points, radius_px)]
+    return weaken_rivals(merged, radius_px) if soft else merged
 
 
 @given(st.integers(0, 2**32 - 1), st.integers(0, 60), st.booleans())
@@ -50,6 +58,31 @@ def test_votes_depend_on_neither_the_floor_nor_the_tiles(monkeypatch):
         return sorted(np.column_stack([points.xy, points.score])[points.score >= 0.5].tolist())
 
     whole = confident(0.01)
-    monkeypatch.setattr("crowd_nodes.crowd.points.localizer.TILE_PX", (64, 64))
+    monkeypatch.setattr("crowd_nodes.crowd.points.candidates.TILE_PX", (64, 64))
     assert len(whole) > 50
     assert confident(0.5) == whole
+
+
+@pytest.mark.parametrize(("strong", "gain"), [(0, 0.5), (6, 0.5), (14, 0.75), (30, 1), (500, 1)])
+def test_only_strong_points_make_a_frame_crowded(strong, gain):
+    points = Points.of(np.zeros((strong + 100, 2)), [0.8] * strong + [0.4] * 100)
+    np.testing.assert_allclose(Sparseness.of(RULE).apply(points, megapixels=2).score, gain * points.score, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("strong", "gain"), [(0, 0.3), (2, 0.4), (6, 0.5), (30, 1)])
+def test_a_frame_that_looks_empty_is_the_strictest(strong, gain):
+    points = Points.of(np.zeros((strong + 1, 2)), [0.8] * strong + [0.5])
+    assert Sparseness.of(RULE | {"empty_gain": 0.3}).apply(points, 2).score[-1] == pytest.approx(0.5 * gain)
+
+
+@pytest.mark.parametrize(("mapped_people", "gain"), [(0, 0.5), (30, 0.5), (45, 0.75), (60, 1), (900, 1)])
+def test_a_faint_crowd_that_the_density_map_sees_is_not_taken_for_clutter(mapped_people, gain):
+    points = Points.of(np.zeros((100, 2)), [0.4] * 100)
+    assert Sparseness.of(RULE | {"mapped_density": 30}).apply(points, 2, mapped_people).score == pytest.approx(
+        0.4 * gain
+    )
+    assert Sparseness.of(RULE).apply(points, 2, mapped_people).score == pytest.approx(0.2)
+
+
+def test_a_model_without_the_rule_has_none():
+    assert Sparseness.of({"spacing_px": 4, "merge_radius_px": 4}) is None

@@ -1,0 +1,105 @@
+"""What moves against the aligned background is evidence of a person."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.spatial import cKDTree
+
+from crowd_nodes.common.frame import Array, Frame
+from crowd_nodes.crowd.tracking.camera_motion import background_homography
+
+BASELINE_S, MAX_BASELINE_S = 0.45, 2.0
+_KEPT_EVERY_S = 0.1
+# Sides of squares, in pixels of the half-size image: a person, a change of light, and the surroundings.
+_PERSON, _LIGHT, _SURROUNDINGS = 5, 21, 61
+_NOISE_LEVELS = 3.0
+# These were chosen on the validation videos. Of the change below, 97% of clutter and 30% of walkers stay under the
+# first value; the second is typical of a walker.
+_STILL, _MOVING = 0.1, 0.45
+# How much likelier that is for a walker than for clutter.
+_STILL_RATIO, _MOVING_RATIO = 0.3, 30.0
+_NEIGHBOURS, _NEIGHBOUR_PX = 24, 300.0
+_USUAL_WALKERS, _USUAL_WEIGHT = 0.6, 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class FramePair:
+    """Two frames of one scene, as `small_grey` makes them."""
+
+    earlier: Array
+    now: Array
+
+    def movement(self, xy: Array, people_xy: Array) -> Array | None:
+        """From 0 for still to 1 for moving, at each full-size position. None if the frames cannot be aligned."""
+        earlier_from_now = background_homography(self.now, self.earlier, people_xy / 2)
+        if earlier_from_now is None:
+            return None
+        # Ground that has only just come into view keeps its own pixels, and so counts as still.
+        earlier = cv2.warpPerspective(
+            self.earlier,
+            earlier_from_now,
+            self.now.shape[::-1],
+            self.now.copy(),
+            cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            cv2.BORDER_TRANSPARENT,
+        )
+        difference = cv2.subtract(self.now, earlier, dtype=cv2.CV_16S)
+        difference = cv2.convertScaleAbs(difference - cv2.blur(difference, (_LIGHT, _LIGHT)))
+        edges, earlier_edges = _edges(self.now), _edges(earlier)
+        # Parallax and imperfect alignment shift edges a little. That much change is not movement.
+        change = cv2.subtract(difference, np.minimum(edges, earlier_edges) >> 2)
+        columns, rows = np.minimum(xy / 2, np.array(self.now.shape[::-1]) - 1).astype(int).T
+
+        def relative_change(side: int) -> Array:
+            changed, edged = (cv2.boxFilter(each, cv2.CV_32F, (side, side))[rows, columns] for each in (change, edges))
+            return np.asarray(changed / (edged / 2 + _NOISE_LEVELS))
+
+        # Water, leaves, codec noise and a cut change the surroundings as much as the place itself.
+        own = relative_change(_PERSON) - relative_change(_SURROUNDINGS)
+        return np.asarray(np.clip((own - _STILL) / (_MOVING - _STILL), 0, 1))
+
+
+class FrameHistory:
+    """Keeps a few recent frames of one stream, and pairs each new frame with one of about `BASELINE_S` before."""
+
+    def __init__(self) -> None:
+        self._frames: deque[tuple[float, Array]] = deque()
+
+    def pair(self, frame: Frame) -> FramePair | None:
+        frames = self._frames
+        if frame.restarts or (frames and frame.time_s - frames[-1][0] > MAX_BASELINE_S):
+            frames.clear()
+        if frame.is_still:
+            return None
+        while len(frames) > 1 and frame.time_s - frames[1][0] >= BASELINE_S:
+            frames.popleft()
+        now = small_grey(frame.image)
+        pair = FramePair(frames[0][1], now) if frames and frames[0][1].shape == now.shape else None
+        if not frames or frame.time_s - frames[-1][0] >= _KEPT_EVERY_S:
+            frames.append((frame.time_s, now))
+        return pair
+
+
+def small_grey(image: Array) -> Array:
+    return np.asarray(cv2.pyrDown(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)))
+
+
+def log_likelihood_ratio(xy: Array, movement: Array, is_sure: Array) -> Array:
+    """What each candidate's movement adds to its log-odds.
+
+    A person who stands looks like clutter. So the evidence weighs only as much as the share of the sure people nearby
+    who walk, and in a crowd that stands still it is nil.
+    """
+    nearest = cKDTree(xy[is_sure]).query(xy, _NEIGHBOURS, distance_upper_bound=_NEIGHBOUR_PX)[1]
+    walkers = np.append(movement[is_sure] > 0.5, 0)[nearest].sum(axis=1)
+    walking = (walkers + _USUAL_WALKERS * _USUAL_WEIGHT) / ((nearest < is_sure.sum()).sum(axis=1) + _USUAL_WEIGHT)
+    return np.asarray(np.log(1 - walking + walking * _STILL_RATIO * (_MOVING_RATIO / _STILL_RATIO) ** movement))
+
+
+def _edges(grey: Array) -> Array:
+    """Twice the gradient's size."""
+    return np.asarray(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))))

@@ -1,0 +1,51 @@
+"""Turns the network's scores into the probability that each candidate is a person."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+from scipy.spatial import cKDTree
+from scipy.special import logit
+
+from crowd_nodes.common.frame import Array
+from crowd_nodes.crowd.points.candidates import DENSITY_STRIDE, Candidates
+from crowd_nodes.inference.info import CALIBRATION_KEYS
+
+# Under this score a candidate's probability is too small to matter.
+LEAST_SCORE = 0.14
+# The log-odds are a weighted sum of these. A model's `decoding` holds the weights, under the same names.
+FEATURES = tuple(key for key in CALIBRATION_KEYS if key.startswith("odds_"))
+USUAL_PERSON_PX = 12.0
+_RIVAL_PX, _RIVALS = 8.0, 6
+_CROWD_PX = 200
+
+
+def features(candidates: Candidates) -> Array:
+    """One row for each candidate, and one column for each of `FEATURES`."""
+    points = candidates.points
+    return np.column_stack(
+        [
+            np.ones(len(points)),
+            logit(points.score.clip(1e-4, 1 - 1e-4)),
+            _rivalry(points.xy, points.score),
+            np.log1p(sum_around(candidates.density, points.xy, _CROWD_PX)),
+            np.nan_to_num(np.log(candidates.person_px / USUAL_PERSON_PX)),
+        ]
+    )
+
+
+def sum_around(cells: Array, xy: Array, side_px: int) -> Array:
+    """The sum of a density map in a square around each point."""
+    side = side_px // DENSITY_STRIDE
+    columns, rows = (xy // DENSITY_STRIDE).astype(int).T
+    sums = cv2.boxFilter(cells, -1, (side, side), normalize=False, borderType=cv2.BORDER_REFLECT)
+    return np.asarray(sums[rows, columns].clip(0))
+
+
+def _rivalry(xy: Array, score: Array) -> Array:
+    """How strong and how near the best stronger neighbour is. It may be on the same head."""
+    if not len(xy):
+        return np.zeros(0)
+    gap_px, rows = cKDTree(xy, balanced_tree=False).query(xy, _RIVALS + 1, distance_upper_bound=2 * _RIVAL_PX)
+    stronger = np.where(rows < np.arange(len(xy))[:, None], np.append(score, 0)[rows], 0)
+    return np.asarray((stronger * np.exp(-((gap_px / _RIVAL_PX) ** 2))).max(axis=1))

@@ -1,0 +1,33 @@
+"""Shows the network an image at the scale at which it knows its people best."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from crowd_nodes.common.frame import Array
+from crowd_nodes.crowd.points.candidates import Candidates, find_candidates
+from crowd_nodes.crowd.points.probability import LEAST_SCORE
+from crowd_nodes.inference.engine import Model
+
+_TELLING_SCORE, _LEAST_TELLING = 0.35, 3
+# Even the smaller people must be this wide before the image is shrunk, so that a far crowd is not lost for a near one.
+_SMALLER_QUANTILE, _LARGEST_PX, _BEST_PX = 0.2, 24.0, 16.0
+
+
+def find_at_best_scale(model: Model, image: Array) -> Candidates:
+    """The network tells how large its people are. If they are large, it looks again at a smaller copy."""
+    found = find_candidates(model, image, LEAST_SCORE)
+    smaller_px = _width_px(found, _SMALLER_QUANTILE)
+    return find_candidates(model, image, LEAST_SCORE, _BEST_PX / smaller_px) if smaller_px > _LARGEST_PX else found
+
+
+def usual_person_px(candidates: Candidates) -> float:
+    """The median width of the people, in the pixels of the image. NaN if too few tell."""
+    return _width_px(candidates, 0.5) / float(candidates.zoom.mean())
+
+
+def _width_px(candidates: Candidates, quantile: float) -> float:
+    widths_px = candidates.person_px[candidates.points.score >= _TELLING_SCORE]
+    return float(np.quantile(widths_px, quantile)) if len(widths_px) >= _LEAST_TELLING else math.nan

@@ -1,0 +1,36 @@
+"""A calibrated model without a network, whose outputs a test paints into the image.
+
+Red is the score, of each 4x4 cell. Green is the density, 255 being four people in a cell of 8x8. Blue is unused, so it
+can hold texture. People are as wide as the tests say, times the scale at which the model is shown the image.
+"""
+
+import numpy as np
+
+from crowd_nodes.inference.engine import Model
+from crowd_nodes.inference.info import ModelInfo
+
+CALIBRATION = {
+    **{"odds_bias": 0, "odds_score": 1, "odds_rival": 0, "odds_crowd": 0, "odds_size": 0},
+    **{"dense_people": 25, "point_gain": 1, "density_gain": 1},
+    **{"error_base": 0.1, "error_doubt": 0.4, "error_lone": 1},
+}
+
+
+def painted_model(person_px=lambda width: 12, **decoding):
+    """Its probability is the score itself."""
+
+    def run(batch):
+        score = batch[:, 2::4, 2::4, 2].astype(np.float32) / 255
+        density = batch[:, 4::8, 4::8, 1].astype(np.float32) * 4 / 255
+        offset_px = np.zeros((1, 2, *score.shape[1:]), np.float32)
+        return [score, offset_px, density, np.full_like(density, person_px(batch.shape[2]))]
+
+    return Model(ModelInfo("points", 0.4, {"spacing_px": 4, "merge_radius_px": 6} | CALIBRATION | decoding, {}), run)
+
+
+def painted(people, size=(320, 256), half_px=2):
+    """`people` are (x, y, score), at positions that are 2 more than a multiple of 4."""
+    image = np.zeros((size[1], size[0], 3), np.uint8)
+    for x, y, score in people:
+        image[y - half_px : y + half_px, x - half_px : x + half_px, 2] = round(255 * score)
+    return image
