@@ -113,7 +113,7 @@ class PersonVerifier:
         frame = self._stream.next("left", left, stamp)
         skew_ns = right.stamp_ns - frame.stamp_ns if isinstance(left, Frame) and isinstance(right, Frame) else 0
         pair = StereoFrame(
-            **vars(frame), right=other and other.image, depth=depth_m, skew_ns=skew_ns, body_pose=body_pose
+            **vars(frame), right=other.image if other else None, depth=depth_m, skew_ns=skew_ns, body_pose=body_pose
         )
         return People.of(self._pipeline.process(pair))
 

@@ -43,8 +43,8 @@ def _alerts(summary: RunSummary) -> str:
         return "None in what was seen." if any(zone.doubt for zone in summary.zones.values()) else "None."
     worst = max(summary.alerts, key=lambda alert: (alert.level, alert.peak_density))
     spell = worst.start.phrase if worst.start == worst.end else f"from {worst.start.text} to {worst.end.text}"
-    which = "The worst was" if summary.alert_count > 1 else "It was"
-    return f"{summary.alert_count:,}. {which} {worst.level.name.lower()} in {worst.zone}, {spell}."
+    which = f"{summary.alert_count:,} alerts. The worst" if summary.alert_count > 1 else "One alert"
+    return f"{which}: {worst.level.name.lower()} in {worst.zone}, {spell}."
 
 
 def _unseen(summary: RunSummary, mapper: Mapper) -> Iterator[str]:

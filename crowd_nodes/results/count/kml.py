@@ -32,14 +32,14 @@ def write_kml(path: Path, zones: Sequence[Zone], summary: RunSummary, origin: Ge
         _add_geometry(placemark, zone.shape, origin)
     folder, shapes = _named(document, "Folder", "Alerts"), {zone.name: zone.shape for zone in zones}
     for alert in summary.alerts:
-        level = alert.level.name.lower()
-        placemark = _named(folder, "Placemark", f"{alert.zone}: {level}")
+        word = alert.level.name.lower()
+        placemark = _named(folder, "Placemark", f"{alert.zone}: {word}")
         if alert.start.clock and alert.end.clock:
             span = SubElement(placemark, "TimeSpan")
             SubElement(span, "begin").text = alert.start.clock.isoformat(timespec="seconds")
             SubElement(span, "end").text = alert.end.clock.isoformat(timespec="seconds")
-        facts = {"zone": alert.zone, "level": level, "peak_density": round(alert.peak_density, 2)}
-        _describe(placemark, level, facts | {"from": alert.start.text, "to": alert.end.text, "ending": alert.ending})
+        facts = {"zone": alert.zone, "level": word, "peak_density": round(alert.peak_density, 2)}
+        _describe(placemark, word, facts | {"from": alert.start.text, "to": alert.end.text, "ending": alert.ending})
         _add_geometry(placemark, shapes[alert.zone].representative_point(), origin)
     indent(root)
     write_whole(path, tostring(root, "utf-8", xml_declaration=True))

@@ -72,7 +72,7 @@ class CrowdReport:
         self._seen.add(moment, 100 * result.visibility.seen)
         for state in counted.ground.zones:
             if state.name in self._people:
-                count = state.count if state.count >= 0 and math.isfinite(state.high) else math.nan
+                count = state.count if state.count >= 0 else math.nan
                 self._people[state.name].add(moment, count, (state.low, state.high))
             if state.name in self._densities:
                 self._densities[state.name].add(moment, state.peak_density)
@@ -102,7 +102,7 @@ class CrowdReport:
         report.facts(self._facts())
         report.notes(notes)
         if grid is not None:
-            mapper, densest_m = self._mapper, summary.densest and summary.densest.place_m
+            mapper, densest_m = self._mapper, summary.densest.place_m if summary.densest else None
             add_ground_map(report, grid, mapper, self._mosaic, densest_m)
         x_label = "seconds" if summary.is_sequence else "frame"
         report.timeline("Count over time", {"people, with the 90% interval": self._counts}, x_label, "people")

@@ -45,12 +45,10 @@ class CrowdPainter:
         _draw_count(canvas, text if result.count >= 0 else "count unknown", result.fault)
         return canvas
 
-    def draw(
-        self, image: Array, points: Points, fault: str = "", stamp_ns: int = 0, motion: Array | None = None
-    ) -> Array:
+    def draw(self, image: Array, points: Points, fault: str = "") -> Array:
         """A copy of the image with bare points, such as a bag holds, and their number."""
         canvas = image.copy()
-        self._draw_people(canvas, points, stamp_ns, motion)
+        self._draw_people(canvas, points, 0, None)
         _draw_count(canvas, "1 point" if len(points) == 1 else f"{len(points)} points", fault)
         return canvas
 

@@ -68,10 +68,15 @@ class Timeline:
         self._per_bucket = 1
 
     def add(self, x: float, value: float, interval: tuple[float, float] | None = None) -> None:
-        """NaN stands for unknown. With an interval, the buckets keep its lowest and highest ends."""
-        known = not math.isnan(value)
+        """NaN stands for unknown. With an interval, the buckets keep its lowest and highest ends.
+
+        A value whose interval has no upper end is half known: it is drawn, and its moment is shaded as unknown.
+        """
+        known = float(not math.isnan(value))
         low, high = interval if interval and known else (value, value)
-        bucket = [x, low, high, value if known else 0.0, float(known), 1.0]
+        if math.isinf(high):
+            high, known = value, 0.5
+        bucket = [x, low, high, known * value if known else 0.0, known, 1.0]
         if self._buckets and self._buckets[-1][5] < self._per_bucket:
             self._buckets[-1] = _merged(self._buckets[-1], bucket)
             return

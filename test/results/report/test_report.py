@@ -118,6 +118,8 @@ def test_an_hour_makes_a_small_page_that_keeps_a_spike_and_a_blind_frame(tmp_pat
 def test_a_run_with_nothing_known_still_makes_a_page(tmp_path, opened):
     blind, report = Timeline(), Report("Nothing")
     blind.add(0, np.nan)
+    blind.add(1, 40, (20, np.inf))
+    assert [column[1] for column in blind.columns()] == [1, 20, 40, 40, True]
     report.timeline("No frames", {"people": Timeline()}, "seconds", "people")
     report.timeline("Blind", {"people": blind}, "seconds", "people")
     report.write(tmp_path / "report.html")
