@@ -24,6 +24,7 @@ _MIN_BRIGHTEST = 22  # grey levels
 _MAX_DARKEST = 240
 _SURE, _DOUBTFUL = 0.9, 0.4
 _NEARLY_ALL = 0.8
+_COVER_EVENNESS, _MIN_COVER_SHARE = 0.6, 0.2
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -44,18 +45,21 @@ class CellClassifier:
 
     def causes(self, measures: CellMeasures) -> Array:
         """A `Blindness` for each cell."""
-        chances = self._chances(measures.features())
-        causes = cv2.blur(chances, (3, 3))[..., 1:].argmax(axis=-1).astype(np.uint8) + 1
-        by_light = plainly_blind(measures)
+        chances, by_light, even = self._chances(measures.features()), plainly_blind(measures), _is_even(measures)
         # Smoke thins out towards its edge, so doubtful cells are blind if they join one that surely is.
-        blind = cv2.medianBlur(np.maximum(1 - chances[..., Blindness.NONE], _is_even(measures)), 3)
-        clear = ~binary_propagation(blind > _SURE, mask=blind > _DOUBTFUL)
-        # A card that is black all over is a black picture. Black bars beside a picture are no darkness.
-        named_by_light = clear if np.mean(by_light != Blindness.NONE) < _NEARLY_ALL else True
-        causes = np.where((by_light != Blindness.NONE) & named_by_light, by_light, causes)
-        seen = (clear & (by_light == Blindness.NONE)).astype(np.uint8)
+        blind = cv2.medianBlur(np.maximum(1 - chances[..., Blindness.NONE], even), 3)
+        clear, by_light_alone = ~binary_propagation(blind > _SURE, mask=blind > _DOUBTFUL), by_light != Blindness.NONE
+        causes = cv2.blur(chances, (3, 3))[..., 1:].argmax(axis=-1).astype(np.uint8) + 1
+        if by_light_alone.mean() >= _NEARLY_ALL:
+            causes = np.where(by_light_alone, by_light, causes)
+        else:
+            causes = np.where(by_light_alone & clear, by_light, causes)
+            # The night has some detail. What is black and even, beside a part that is lit, lies over the lens.
+            dark = (causes == Blindness.DARK) & (by_light_alone | ~clear)
+            if np.sum(dark & even) > max(_COVER_EVENNESS * dark.sum(), _MIN_COVER_SHARE * dark.size):
+                causes[dark] = Blindness.VEILED
         # A blind patch under three cells wide is a white roof or a shadow, and too small to hide a crowd.
-        seen = cv2.morphologyEx(seen, cv2.MORPH_CLOSE, _SQUARE)
+        seen = cv2.morphologyEx((clear & ~by_light_alone).astype(np.uint8), cv2.MORPH_CLOSE, _SQUARE)
         return np.where(seen, np.uint8(Blindness.NONE), causes)
 
     def _chances(self, features: Array) -> Array:

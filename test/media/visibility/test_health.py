@@ -75,6 +75,12 @@ def test_a_hidden_part_is_found_and_the_rest_is_seen(images, kind):
     assert blind[truth == 0].mean() < 0.1
 
 
+def test_a_lens_that_is_half_covered_is_not_taken_for_the_night(images):
+    image = images[0].copy()
+    image[:, : image.shape[1] * 55 // 100] = 8
+    assert "covered" in visibility_of(noisy(image)).fault
+
+
 @pytest.mark.parametrize("colour", [(60, 130, 80), (140, 180, 205), (95, 95, 98)], ids=["lawn", "sand", "tarmac"])
 def test_plain_ground_is_seen(colour):
     random = np.random.default_rng(0)
