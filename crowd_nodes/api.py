@@ -60,13 +60,12 @@ class CrowdCounter:
             None if calib is None else checked_path("calib", calib),
         )
         self._stream = _Stream()
-        self._pipelines = functools.cache(self._pipeline)
         model_path(self._settings.crowd.model)  # a mistyped name is refused now
 
     def process(self, image: Array | Frame, stamp: float | None = None) -> CrowdCount:
         """A BGR image. With a `stamp` in seconds it follows the image before, and without one it is a still."""
         frame = self._stream.next("image", image, stamp)
-        return CrowdCount.of(self._pipelines(frame.is_still).process(frame))
+        return CrowdCount.of(self._pipeline.process(frame))
 
     def process_all(self, source: str | Path, fps: float | None = None) -> Iterator[CrowdCount]:
         """Each frame of an input, placed by the input's own records of the flight, as `count` does it."""
@@ -75,8 +74,10 @@ class CrowdCounter:
             for frame in frames:
                 yield CrowdCount.of(pipeline.process(frame))
 
-    def _pipeline(self, is_still: bool) -> RecordingPipeline:
-        return RecordingPipeline(self._settings, sources.ImageSource([], math.nan if is_still else 1, "CrowdCounter"))
+    @functools.cached_property
+    def _pipeline(self) -> RecordingPipeline:
+        """Made at the first image, since settings that `process` cannot serve may still suit `process_all`."""
+        return RecordingPipeline(self._settings, self._stream)
 
 
 class PersonVerifier:
@@ -126,11 +127,18 @@ def _checked_pose(odometry: ArrayLike) -> Pose:
     return Pose.of(numbers[:3], numbers[3:])
 
 
-class _Stream:
-    """Stands in for a source: it numbers the caller's images, and settles how each follows the last."""
+class _Stream(Source):
+    """The caller's images as a source: it numbers them, and settles how each follows the last."""
+
+    name = "the images"
+    is_live = True
 
     def __init__(self) -> None:
         self._timeline, self._count = Timeline(), 0
+
+    def frames(self) -> Iterator[Frame]:
+        """None can be read: the caller hands each to `next`."""
+        return iter(())
 
     def next(self, name: str, image: object, stamp: object) -> Frame:
         frame = checked_frame(name, image, stamp, self._count)

@@ -81,6 +81,11 @@ def test_equal_stills_are_not_frozen_but_a_sequence_of_them_is(model):
     assert "frozen" in [counter.process(SQUARE, stamp=step / 2) for step in range(8)][-1].fault
 
 
+def test_an_array_is_placed_by_the_keywords(model):
+    result = CrowdCounter(model=model, altitude=25, pitch=-90, hfov=70).process(SQUARE, stamp=1.8e9)
+    assert np.sort(result.east_north_m, axis=0) == pytest.approx(np.array([(0, 0), (3, 1)]), abs=0.1)
+
+
 def test_a_blind_image_is_not_zero(model):
     result = CrowdCounter(model=model).process(np.zeros_like(SQUARE))
     assert (result.count, result.low, result.high, result.seen) == (None, None, math.inf, 0) and result.fault
