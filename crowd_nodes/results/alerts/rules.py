@@ -79,11 +79,12 @@ class AlertRules:
         """Call it for each scene, and several times a second when none comes."""
         if self._started_s is None:
             self._started_s = now_s
-        alerts = [*self._of_camera(status, now_s, now_s - self._started_s), *self._of_zones(status, now_s)]
+        is_starting = now_s - self._started_s < _START_UP_S
+        alerts = [*self._of_camera(status, now_s, is_starting), *self._of_zones(status, now_s, is_starting)]
         return [dataclasses.replace(alert, vehicle=status.name) for alert in alerts]
 
-    def _of_camera(self, status: Status, now_s: float, running_s: float) -> Iterator[Alert]:
-        if not status.has_had_frames and running_s < _START_UP_S:
+    def _of_camera(self, status: Status, now_s: float, is_starting: bool) -> Iterator[Alert]:
+        if is_starting and not status.has_had_frames:
             return
         kind = self._camera.update(Level.UNKNOWN if status.count.fault else Level.NORMAL, now_s)
         if kind == BLIND:
@@ -92,15 +93,17 @@ class AlertRules:
         elif kind:
             yield Alert(SEEN)
 
-    def _of_zones(self, status: Status, now_s: float) -> Iterator[Alert]:
-        states = {state.name: state for state in status.zones if not state.is_line}
+    def _of_zones(self, status: Status, now_s: float, is_starting: bool) -> Iterator[Alert]:
+        levelless = {zone.name for zone in status.plan.zones.values() if zone.in_pixels}
+        states = {state.name: state for state in status.zones if not (state.is_line or state.name in levelless)}
         for name in [name for name in self._zones if name not in states]:
             if (gone := self._zones.pop(name)).was_seen:
                 yield Alert(REMOVED, zone=name, previous=_word(gone.level))
         for name, state in states.items():
             zone = self._zones.setdefault(name, _Subject(self._hold_s))
-            # A zone that the drone has yet to reach has not gone blind. A blind camera speaks for all its zones.
-            if state.level < Level.NORMAL and (not zone.was_seen or status.count.fault):
+            is_yet_to_come = not zone.was_seen and (is_starting or (status.ground is not None and not state.seen))
+            # A blind camera speaks for all its zones.
+            if state.level < Level.NORMAL and (is_yet_to_come or status.count.fault):
                 zone.pause(now_s)
                 continue
             previous = zone.level

@@ -47,6 +47,7 @@ def state_of(console: Console, vehicle: Vehicle, status: Status, for_page: bool)
         **_count(status.count),
         "fault": status.count.fault,
         "zones": [_zone(zone) for zone in _worst_first(status.zones)],
+        "venue": [{"name": name, **_count(total)} for name, total in status.venue],
         "health": {"link": status.link_fault, "pose": status.map_fault, "scale": status.warning},
         "vehicles": [_summary(each) for each in others],
         "alerts": [_open_alert(worst, last) for worst, last in console.desk.open_alerts()],

@@ -14,6 +14,7 @@ from crowd_nodes.common.zone import ZoneState
 from crowd_nodes.results.live.values import Count, Ground, Picture, Plan, Scene
 
 TREND_STEP_S = 2.0
+VENUE_PERIOD_S = 2.0
 _TREND_STEPS = 300
 _KEPT_FRAMES = 12
 # The rest of the time-out is for the page to learn of it.
@@ -29,6 +30,8 @@ class Status:
     name: str
     count: Count
     zones: list[ZoneState]
+    # Each zone over the whole flight, and last all ground that was seen.
+    venue: list[tuple[str, Count]]
     plan: Plan
     has_had_frames: bool
     link_fault: str
@@ -53,6 +56,7 @@ class Vehicle:
         self._scenes: deque[tuple[Scene, float]] = deque(maxlen=_KEPT_FRAMES)
         self._pictures: deque[tuple[Picture, float]] = deque(maxlen=_KEPT_FRAMES)
         self._trend: deque[tuple[int, Count]] = deque(maxlen=_TREND_STEPS)
+        self._venue: tuple[list[tuple[str, Count]], float] = [], -math.inf
         self._has_had_frames = False
 
     def add_count(self, count: Count) -> None:
@@ -71,6 +75,9 @@ class Vehicle:
         with self._lock:
             self._pictures.append((picture, self._clock()))
 
+    def add_venue(self, totals: list[tuple[str, Count]]) -> None:
+        self._venue = totals, self._clock()
+
     def trend(self) -> list[tuple[float, Count]]:
         """The trusted counts of the last ten minutes, each with its age in seconds."""
         with self._lock:
@@ -79,7 +86,7 @@ class Vehicle:
 
     def status(self) -> Status:
         with self._lock:
-            now_s, (count, count_s) = self._clock(), self._count
+            now_s, (count, count_s), (venue, venue_s) = self._clock(), self._count, self._venue
             scene, scene_s = self._scenes[-1] if self._scenes else (Scene(0, []), -math.inf)
             oldest_s = now_s - _FRESH_SHARE * self.timeout_s
             picture, picture_s, pictured = self._picture(oldest_s)
@@ -94,6 +101,7 @@ class Vehicle:
             self.name,
             count,
             scene.zones,
+            venue if scene.ground and venue_s + VENUE_PERIOD_S >= oldest_s else [],
             self.plan,
             self._has_had_frames,
             link_fault,

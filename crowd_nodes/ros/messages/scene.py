@@ -19,6 +19,7 @@ from crowd_nodes.common.geo import GeoOrigin
 from crowd_nodes.common.zone import Level, ZoneState
 from crowd_nodes.crowd.mapping.mapper import GroundResult, Mapper
 from crowd_nodes.crowd.mapping.zone_files.editing import Edit, revision_of
+from crowd_nodes.crowd.venue.total import VenueTotal
 from crowd_nodes.media.images import encode_image
 from crowd_nodes.results.live.projection import Projection
 from crowd_nodes.results.live.values import Count, Ground, Plan, PlannedZone, Scene
@@ -63,6 +64,18 @@ def from_scene(message: msg.CrowdScene) -> Scene:
 def from_count(message: msg.CrowdCount) -> Count:
     fault = message.fault or ("the count is unknown" if message.count < 0 else "")
     return Count(message.count, *_interval(message), fault)
+
+
+def to_venue(header: Header, totals: list[VenueTotal]) -> msg.ZoneCounts:
+    rows = [
+        msg.ZoneCount(name=each.name, count=each.people, low=float(each.low), high=float(each.high), seen=each.seen)
+        for each in totals
+    ]
+    return msg.ZoneCounts(header=header, zones=rows)
+
+
+def from_venue(message: msg.ZoneCounts) -> list[tuple[str, Count]]:
+    return [(row.name, Count(row.count, *_interval(row))) for row in message.zones]
 
 
 def _interval(message: Any) -> tuple[float, float, float]:

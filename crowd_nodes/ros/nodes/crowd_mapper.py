@@ -17,6 +17,7 @@ from crowd_nodes.ros.uav.mapper_topics import MapperTopics
 from crowd_nodes.ros.uav.points_input import PointsInput, PointsJob
 from crowd_nodes.ros.uav.saved_totals import SavedTotals
 from crowd_nodes.ros.uav.scene_topic import SceneTopic
+from crowd_nodes.ros.uav.venue_topic import VenueTopic
 from crowd_nodes.ros.uav.zone_editor import ZoneEditor
 
 
@@ -46,6 +47,7 @@ class CrowdMapper(ProcessingNode[CrowdMapperSettings]):
         self._points = PointsInput(self, lambda: self._placement)
         self._topics = MapperTopics(self, self._points.feed)
         self._scene = SceneTopic(self, ZoneEditor(self, lambda: self._mapper).announce)
+        self._venue = VenueTopic(self)
 
     def process(self, job: PointsJob) -> None:
         mapper, observation = self._mapper, to_observation(job.points, job.details)
@@ -58,6 +60,7 @@ class CrowdMapper(ProcessingNode[CrowdMapperSettings]):
         self._saved.save(mapper.totals)
         self._topics.publish(job.points.header, result, observation, mapper.placed_zones)
         self._scene.publish(job.points.header, result, job)
+        self._venue.add(job.points.header, result, mapper)
         self._report(result)
 
     def refuse(self, header: Header, cause: str) -> None:

@@ -44,7 +44,8 @@ class Fleet:
     def problems(self) -> list[str]:
         """Why alerts do not get out, from this computer or from another that watches the same vehicles."""
         told = {text for link in list(self._links.values()) for text in link.told_problems}
-        return self._desk.problems + sorted(text for text in told if not text.startswith(self._sender))
+        own = self._desk.problems + ["no alerts are raised: the node is not active"] * (not self._node.is_active)
+        return own + sorted(text for text in told if not text.startswith(self._sender))
 
     @property
     def _sender(self) -> str:

@@ -14,7 +14,7 @@ from std_msgs.msg import String
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.crowd.mapping.zone_files.editing import Edit, EditConflictError
-from crowd_nodes.msg import CrowdCount, CrowdScene, ZoneEdit, ZoneEditResult, ZonePlan
+from crowd_nodes.msg import CrowdCount, CrowdScene, ZoneCounts, ZoneEdit, ZoneEditResult, ZonePlan
 from crowd_nodes.results.live.values import Picture
 from crowd_nodes.results.live.vehicle import Vehicle
 from crowd_nodes.ros.base.connected import ConnectedNode
@@ -39,6 +39,7 @@ class VehicleLink:
             (CrowdCount, COUNT_TOPIC, lambda count: self.vehicle.add_count(scene.from_count(count))),
             (CompressedImage, "crowd/preview/compressed", self._add_picture),
             (CrowdScene, "crowd/scene", self._add_scene),
+            (ZoneCounts, "crowd/venue", lambda totals: self.vehicle.add_venue(scene.from_venue(totals))),
             (ZoneEditResult, "crowd/zone_edit_result", self._add_result),
             (String, "crowd/alert_problems", self._add_problem),
         )

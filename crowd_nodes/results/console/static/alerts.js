@@ -12,7 +12,7 @@ const acknowledge = (alerts) => post("api/acknowledge", { ids: alerts.map((alert
 export function showAlerts({ alerts, history, delivery, fault, lost }) {
   showRows(byId("alerts"), "alert-row", alerts.slice(0, MOST_SHOWN), (alert) => alert.id, (row, alert) => {
     const { People: people, Density: density, Note: note } = alert.facts;
-    const facts = [`At ${timeOfDay(alert.time)}`, people && `people: ${people}`, density, alert.urgency === 1 && note];
+    const facts = [`At ${timeOfDay(alert.time)}`, people && `${people} people`, density, alert.urgency === 1 && note];
     const since = alert.since && `. Since then: ${alert.since}`;
     fill(row, { ".title": alert.title, ".facts": facts.filter(Boolean).join(" · ") + since });
     row.dataset.level = levelOf(alert);

@@ -90,6 +90,7 @@ function withdrawn(state, fault) {
     ...unknown,
     fault,
     ground: null,
+    venue: [],
     zones: state.zones.map((zone) => ({ ...zone, ...unknown, level: "unknown", peak_density: null, reason: fault })),
     vehicles: state.vehicles.map((vehicle) => ({ ...vehicle, count: null, level: "unknown", fault })),
   };

@@ -6,7 +6,7 @@ import { drawZones } from "./shapes.js";
 
 const INK = "#10202e";
 const LEGEND_PX = 24;
-const MARGIN_PX = 26;
+const MARGIN_PX = 18;
 
 export class MapSurface {
   canvas = byId("map");
@@ -77,7 +77,7 @@ export class MapSurface {
 
   // The map moves only when something leaves it, or when it has become much too wide.
   #fit({ ground, plan }, width, height) {
-    const points = [...(ground?.footprint ?? []), ...plan.zones.filter((zone) => !zone.in_pixels).flatMap((zone) => zone.parts.flat(2))];
+    const points = [...(ground ? [...ground.footprint, ground.camera.slice(0, 2)] : []), ...plan.zones.filter((zone) => !zone.in_pixels).flatMap((zone) => zone.parts.flat(2))];
     if (!points.length || (!ground && this.#pxPerM)) return;
     const [low, high] = [Math.min, Math.max].map((pick) => [0, 1].map((axis) => points.reduce((most, point) => pick(most, point[axis]), points[0][axis])));
     const pxPerM = Math.min(...[width, height].map((side, axis) => Math.max(side - 2 * MARGIN_PX, 20) / Math.max(high[axis] - low[axis], 5)));

@@ -7,8 +7,9 @@ const least = ({ count, high }) => (high === null ? "≥ " : "") + number(count)
 const range = ({ low, high }) => (high === null ? "" : ` (${number(low)} to ${number(high)})`);
 
 export function showHeader(state, isEditing, onPick) {
+  setText(byId("title"), (state.vehicles.length < 2 && state.vehicle) || "Crowd console");
   setText(byId("clock"), state.lost ? "--:--:--" : timeOfDay(state.time));
-  const vehicles = state.vehicles.length > 1 || state.vehicle ? [...state.vehicles] : [];
+  const vehicles = state.vehicles.length > 1 ? [...state.vehicles] : [];
   vehicles.sort((first, second) => first.name.localeCompare(second.name));
   showRows(byId("vehicles"), "vehicle-row", vehicles, (each) => each.name, (row, each) => {
     const level = each.fault && !["watch", "warning", "danger"].includes(each.level) ? "unknown" : each.level;
@@ -48,6 +49,9 @@ export function showCount(state) {
   const interval = state.high === null ? "There may be many more" : `Likely ${number(state.low)} to ${number(state.high)}`;
   const unseen = state.seen < 0.995 ? `; ${percent(1 - state.seen)} not seen` : "";
   setText(byId("interval"), state.count === null ? "Unknown" : interval + unseen);
+  const venue = state.venue.at(-1);
+  const isKnown = venue && venue.count !== null;
+  fill(byId("venue"), { b: isKnown ? least(venue) : "?", ".range": isKnown ? range(venue) : "" });
 }
 
 export function showZones(state, draft, onPick) {

@@ -39,6 +39,7 @@ export class PictureSurface {
     byId("picture-note").classList.toggle("old", !isLive);
     if (!picture) return;
     const size = picture.size ?? [picture.image.width, picture.image.height];
+    this.canvas.parentElement.style.setProperty("--shape", `${size[0]} / ${size[1]}`);
     this.#scale = Math.min(width / size[0], height / size[1]);
     const shown = size.map((side) => side * this.#scale);
     this.#corner = [(width - shown[0]) / 2, (height - shown[1]) / 2];

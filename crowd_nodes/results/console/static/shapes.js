@@ -11,6 +11,7 @@ const COLOURS = {
   danger: ["#d4002a", "#fff"],
   line: ["#fff", "#10202e"],
 };
+const SIGNS = { unknown: "? ", unresolved: "? ", normal: "✓ ", watch: "● ", warning: "▲ ", danger: "✖ " };
 const INK = "#10202e";
 const STEPS_ROUND_A_RING = 96;
 
@@ -54,7 +55,7 @@ export function drawZones(context, surface, state, editor) {
   for (const shape of state.plan.zones.filter((each) => surface.shows(each) && !editor.replaces(each))) {
     const level = shape.line ? "line" : (levels.get(shape.name) ?? "unknown");
     drawShape(context, surface, shape, COLOURS[level][0], level.startsWith("un"));
-    labels.push([shape, shape.line ? shape.name : `${shape.name} · ${level}`, COLOURS[level]]);
+    labels.push([shape, (SIGNS[level] ?? "") + shape.name, COLOURS[level]]);
   }
   const taken = [];
   for (const label of labels) drawLabel(context, surface, ...label, taken);
