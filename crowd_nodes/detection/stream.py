@@ -12,8 +12,9 @@ from crowd_nodes.detection.detector import DetectorSettings, load_detector
 from crowd_nodes.media.visibility.health import PictureHealth
 from crowd_nodes.media.visibility.regions import Blindness, commonest
 
-# A bare wall looks like a veil or a blur, so those must take most of the picture.
+# Bare walls and floors look like a veil or a blur, so those must take most of the picture.
 _MAX_BLIND_SHARE = 0.7
+_MAX_BLURRED_SHARE = 0.9
 # Black, glare and blanks are no walls. From top to bottom, they hide whoever stands in that direction.
 _PLAINLY_BLIND = (Blindness.DARK, Blindness.GLARE, Blindness.BLANK)
 _MAX_BLIND_COLUMNS = 0.25
@@ -36,7 +37,8 @@ class BlindnessWatch:
     def fault(self, frame: Frame) -> str:
         visibility = self._health.look(frame)
         hidden = np.isin(visibility.cells, _PLAINLY_BLIND).mean(axis=0) >= 0.9
-        fault = visibility.fault_past(_MAX_BLIND_SHARE)
+        is_soft = commonest(visibility.cells) == Blindness.BLURRED and 1 - visibility.seen < _MAX_BLURRED_SHARE
+        fault = "" if is_soft else visibility.fault_past(_MAX_BLIND_SHARE)
         if not fault and hidden.mean() >= _MAX_BLIND_COLUMNS:
             return f"the picture is partly {commonest(visibility.cells[:, hidden]).words}"
         return fault

@@ -7,6 +7,7 @@ from crowd_nodes.common.timeline import Timeline
 from crowd_nodes.detection.stream import Detections
 from crowd_nodes.stereo.pairs.frame import StereoFrame
 from crowd_nodes.stereo.pipeline import StreamVerifier, StreamVerifierSettings
+from crowd_nodes.stereo.relief.coverage import TOO_PLAIN
 from crowd_nodes.stereo.sighting import Evidence, Sighting
 from crowd_nodes.stereo.tracks import Tracker
 from crowd_nodes.stereo.verifier import Verifier, VerifierSettings
@@ -61,6 +62,16 @@ def test_pseudo_is_not_carried_to_a_passer_by(passer_by):
     assert watch.see(for_flat=5.0) == Verdict.PSEUDO
     assert watch.see(**passer_by) == Verdict.UNKNOWN
     assert watch.number == 0
+
+
+def test_a_picture_does_not_flicker_in_views_that_show_too_little_but_is_not_kept_for_ever():
+    watch = Watch()
+    watch.see(for_flat=100)
+    verdicts = [watch.see(for_flat=20, doubt=TOO_PLAIN) for _ in range(12)]
+    assert set(verdicts[:9]) == {Verdict.PSEUDO} and verdicts[-1] == Verdict.UNKNOWN
+    watch.see(for_flat=100)
+    assert watch.see(for_flat=20, doubt=TOO_PLAIN, image=OTHER_PICTURE) == Verdict.UNKNOWN
+    assert watch.see(for_flat=20, doubt=TOO_PLAIN) == Verdict.UNKNOWN
 
 
 def test_what_walks_through_the_map_inherits_no_flatness():

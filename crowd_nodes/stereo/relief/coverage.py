@@ -18,6 +18,14 @@ _POSTER_WITNESS_ERROR_M = 0.1
 # The outline of someone who leans on a wall is still half a chest before it.
 _STANDOFF_M = 0.09
 TOO_PLAIN = "too little texture on the figure"
+_LEAST_BACKDROP_PATCHES = 3
+# A flat thing that is broader than this share of the box at the top has no head's shape.
+_HEAD_BREADTH = 0.4
+# Lower than this share of a box's height, the ground shows close behind the figure.
+_ABOVE_GROUND = 0.75
+_TOO_LITTLE = {name: f"too little of the {name} was seen to be flat" for name in _ZONES}
+# These doubts come of too few patches, and not of any that speak against a picture.
+SCANT_DOUBTS = frozenset({TOO_PLAIN, *_TOO_LITTLE.values()})
 _OFF_PLANE = "part of the figure is off the flat surface"
 
 
@@ -25,10 +33,13 @@ class Coverage:
     """Sorts patches into those on the plane, those against it, and those that say nothing.
 
     `poster_odds` is the log-likelihood ratio of a figure level with its surroundings to one that stands before them,
-    and zero unless the plane plainly runs on past both its sides.
+    and zero unless the plane plainly runs on past both its sides. What lies more than `reach_m` behind the plane
+    is too far to be a part of anybody in this box.
     """
 
-    def __init__(self, patches: Patches, nearer_m: Array, error_m: Array, size: float, slant: float) -> None:
+    def __init__(
+        self, patches: Patches, nearer_m: Array, error_m: Array, size: float, slant: float, reach_m: float
+    ) -> None:
         self._patches = patches
         off = np.abs(nearer_m) > _TOLERANCE_M * size * slant + 3 * error_m
         self._against = off | patches.unlike
@@ -39,6 +50,38 @@ class Coverage:
         self.poster_odds = self._weigh_poster(nearer_m, error_m, size)
         if not self.poster_odds:
             self._on &= error_m < _WITNESS_ERROR_M
+        self._row = np.unique(patches.v, return_inverse=True)[1]
+        self._runs_on = bool((self._on & patches.beside & self._armless).sum() >= 3)
+        behind = off & (nearer_m < 0)
+        background = behind & (nearer_m < max(-reach_m, self._backdrop_m(behind, nearer_m)))
+        self._just_behind = behind & ~background & self._in_box & (patches.v < _ABOVE_GROUND)
+        self._across, self._breadth = self._outline()
+        # Round a figure that stands free and between its limbs, the background shows, or hides from one camera.
+        is_outside = patches.unlike & self._rows_with(background) & ((np.abs(self._across) > 1) | (patches.v > 0.6))
+        self._not_figure = (background | is_outside) & (not self._runs_on)
+        self._against &= ~self._not_figure
+
+    def _rows_with(self, marked: Array, shift: int = 0) -> Array:
+        """For each patch, whether its row, or the one `shift` below it, holds a marked patch."""
+        return np.isin(self._row + shift, self._row[marked])
+
+    def _backdrop_m(self, behind: Array, nearer_m: Array) -> float:
+        """Where a wall begins that shows behind the figure on both its sides."""
+        sides = [behind & self._patches.beside & side for side in (self._patches.u < 0, self._patches.u > 0)]
+        if min(side.sum() for side in sides) < _LEAST_BACKDROP_PATCHES:
+            return -np.inf
+        return 0.6 * float(np.median(nearer_m[sides[0] | sides[1]]))
+
+    def _outline(self) -> tuple[Array, Array]:
+        """Each patch's place in its row, from -1 to 1 between the outermost patches on the plane, and each row's
+        breadth between those. Both are NaN for a row with none.
+        """
+        u = self._patches.u
+        own = self._on & (np.abs(u) < 0.5)
+        first, last = np.full((2, self._row.max() + 1), np.nan)
+        np.fmin.at(first, self._row[own], u[own])
+        np.fmax.at(last, self._row[own], u[own])
+        return np.asarray((2 * u - (first + last)[self._row]) / ((last - first)[self._row] + 1e-6)), last - first
 
     def _against_share(self, region: Array) -> float:
         against = int((self._against & region).sum())
@@ -68,7 +111,7 @@ class Coverage:
     def _is_see_through(self) -> bool:
         """The plane runs on beside the figure, yet other things show in gaps of it: a fence, not a sheet."""
         u, v, on = self._patches.u, self._patches.v, self._on
-        if (on & self._patches.beside & self._armless).sum() < 3:
+        if not self._runs_on:
             return False
         against = self._against & self._in_box
         same_row, to_the_left = v[against, None] == v[on], u[against, None] > u[on]
@@ -82,18 +125,32 @@ class Coverage:
             return "something stands out before the flat surface"
         if self._is_see_through():
             return "something shows through the flat surface"
+        is_panel = self._runs_on or (self._breadth[:2] > _HEAD_BREADTH).any()
+        if is_panel and self._just_behind.sum() > 0.08 * (self._on & self._in_box).sum() + 1:
+            return "something stands just behind the flat surface"
         core = (prior > 0.75) & (v > _ZONES["chest"][0])
-        if self._against_share(core) > 0.12:
-            return _OFF_PLANE
-        # A board that someone carries leaves whole rows off the plane: their head, or their shins.
-        figure = (prior > 0.1) & (v < _ZONES["legs"][1])
-        if not set(v[self._against & figure].tolist()) <= set(v[self._on & figure].tolist()):
+        if self._against_share(core) > 0.12 or self._not_figure[core].sum() > 0.6 * core.sum() or self._has_stray_row():
             return _OFF_PLANE
         for name, (top, bottom) in _ZONES.items():
-            zone = (top <= v) & (v < bottom) & (prior > (0.1 if self.poster_odds else 0.3))
-            if (self._on & zone).sum() < max(1, 0.1 * zone.sum()) or self._against_share(zone) > 0.7:
-                return f"too little of the {name} was seen to be flat"
+            zone = (top <= v) & (v < bottom) & (prior > (0.1 if self.poster_odds else 0.3)) & ~self._not_figure
+            if self._against_share(zone) > 0.7:
+                return _OFF_PLANE
+            if (self._on & zone).sum() < max(1, 0.1 * zone.sum()):
+                return _TOO_LITTLE[name]
         # The outline of a plain-clothed body is nearly flat, so a figure that stands free must be flat inside too.
-        if not self.poster_odds and (self._on & core).sum() < 0.5 * core.sum():
-            return TOO_PLAIN
+        middle = (np.abs(self._across) < 0.25) & (v > _ZONES["chest"][0]) & (v < 0.5)
+        for region, least in ((core & ~self._not_figure, 0.5), (middle & ~self._not_figure, 0.35)):
+            if not self.poster_odds and (self._on & region).sum() < least * region.sum():
+                return TOO_PLAIN
         return ""
+
+    def _has_stray_row(self) -> bool:
+        """A board that someone carries leaves whole rows off the plane: their head, or their shins."""
+        figure = (self._patches.prior > 0.1) & (self._patches.v < _ZONES["legs"][1])
+        # Where the background shows in the box's middle, the figure leans to one side.
+        on = self._on & (figure | (np.abs(self._patches.u) < 0.5) & self._rows_with(self._not_figure))
+        # A neck, an ankle or the crown of a head may be too thin to match.
+        is_crown = (self._row == 0) & (self._breadth[1:2] < _HEAD_BREADTH).any()
+        is_joint = (np.abs(self._patches.v - 0.46) > 0.26) & self._rows_with(on, -1) & self._rows_with(on, 1)
+        is_thin = self._patches.unlike & (is_crown | is_joint)
+        return bool((self._against & figure & ~self._rows_with(on) & ~is_thin).any())

@@ -31,6 +31,8 @@ _SYSTEMATIC_PER_ROW_SCATTER = 2.0
 _MOST_SYSTEMATIC_PX = 0.2
 _SMALLEST_PERSON_M = 0.85
 _LARGEST_PICTURE_M = 4.0
+_TALLEST_PERSON_M = 2.3
+_LEAST_REACH_M = 0.6
 _TOO_FAR = "too far for this rig to resolve a body's relief"
 
 
@@ -99,7 +101,9 @@ def weigh(rig: RectifiedRig, box: Array, step_px: float, patches: Patches, depth
     if size < _SMALLEST_PERSON_M / STATURE_M:
         # This may be an adult whom a camera turned inwards brings nearer: relief then shrinks as the square of size.
         size *= size
-    coverage = Coverage(patches, nearer_m - plane_at(profile.plane_under(0.01), patches.xy), error_m, size, slant)
+    reach_m = max(depth_m * (1 - height_m / _TALLEST_PERSON_M), _LEAST_REACH_M)
+    off_plane_m = nearer_m - plane_at(profile.plane_under(0.01), patches.xy)
+    coverage = Coverage(patches, off_plane_m, error_m, size, slant, reach_m)
     sought_px = size * (_STANDOFF_RELIEF_M if coverage.poster_odds else _BODY_RELIEF_M) * image_px_m
     # The flattest people face the camera and stand still, and just those show the roundest trunk.
     bulge_m, bulge_error_m = _trunk_bulge(patches, nearer_m, error_m)

@@ -74,6 +74,20 @@ def test_noise_has_the_stated_size_in_grey():
     assert (noisy.astype(float) - clean).std() == pytest.approx(2, rel=0.05)
 
 
+def test_portraits_take_the_place_of_drawn_people(tmp_path):
+    picture = np.zeros((200, 200, 4), np.uint8)
+    picture[20:190, 80:120] = 0, 0, 250, 255
+    cv2.imwrite(str(tmp_path / "red.png"), picture)
+    settings = SceneSettings(targets=2, near=4, far=4, backed=0, occluded=0, portraits=str(tmp_path))
+    for pair in render_scenes(RIG, settings):
+        for x1, y1, x2, y2 in pair.targets.xyxy.astype(int):
+            assert pair.left[y1 + 3 : y2 - 3, x1 + 3 : x2 - 3].mean(axis=(0, 1)) == pytest.approx((0, 0, 250), abs=10)
+            assert np.median(pair.true_depth_m()[y1:y2, x1:x2]) == pytest.approx(4, abs=0.2)
+    cv2.imwrite(str(tmp_path / "whole.png"), picture[..., :3])
+    with pytest.raises(InputError, match="transparent"):
+        render_scenes(RIG, settings)
+
+
 def test_a_range_that_runs_backwards_is_refused():
     with pytest.raises(InputError, match="near"):
         SceneSettings(near=9, far=3)

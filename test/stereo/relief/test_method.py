@@ -1,11 +1,17 @@
 import dataclasses
 
+import cv2
 import numpy as np
 import pytest
 
 from crowd_nodes.calibration.rig import RectifiedRig
 from crowd_nodes.common.boxes import Verdict
-from crowd_nodes.datasets.simulator.scenes import SceneSettings, render_scenes
+from crowd_nodes.datasets.simulator.exhibits import Case, build_exhibit
+from crowd_nodes.datasets.simulator.optics import Place
+from crowd_nodes.datasets.simulator.render import SensorSettings, Yard, render_pair
+from crowd_nodes.datasets.simulator.scenes import SceneSettings, render_cases, render_scenes
+from crowd_nodes.datasets.simulator.sheet import Sheet
+from crowd_nodes.datasets.simulator.textures import wallpaper
 from crowd_nodes.evaluation.stereo.scoring import score_verdicts
 from crowd_nodes.stereo.verifier import usable_range_m
 from support.stereo_scenes import RIG, as_jpeg, moved, scene, verify
@@ -117,3 +123,38 @@ def test_most_targets_in_the_usable_range_are_decided_and_none_wrongly():
     ).summary()
     assert summary["people_called_pseudo"] == summary["pictures_called_real"] == 0
     assert summary["accuracy_percent"] >= 85
+
+
+def _walker(seed):
+    """A textured figure on a transparent ground, in a wide stride and with one arm out."""
+    alpha = np.zeros((360, 170), np.uint8)
+    cv2.circle(alpha, (62, 24), 23, 255, cv2.FILLED)
+    limbs = [
+        ((62, 70), (62, 170), 62),
+        ((70, 70), (160, 130), 18),
+        ((52, 180), (14, 346), 26),
+        ((76, 180), (130, 346), 26),
+    ]
+    for start, end, thickness in limbs:
+        cv2.line(alpha, start, end, 255, thickness)
+    picture = wallpaper(np.random.default_rng(seed), 170, 360, 4, 0.2)
+    return np.where(alpha[..., None], picture, np.uint8(0))
+
+
+@pytest.mark.parametrize(("kind", "verdict"), [("cutout", Verdict.PSEUDO), ("body", Verdict.REAL)])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_background_between_a_figures_limbs_does_not_count(kind, verdict, seed):
+    (pair,) = render_cases(RIG, [Case(kind, 4.2)], SensorSettings(), seed, [_walker(seed)])
+    boxes = verify(pair).boxes
+    assert boxes.verdict[0] == verdict, boxes.reason
+
+
+@pytest.mark.parametrize("hidden", [0.55, 0.65, 0.75])
+def test_a_person_who_looks_out_from_behind_a_panel_is_not_pseudo(hidden):
+    random, place = np.random.default_rng(1), Place(0, 4.4)
+    body = build_exhibit(Case(), place, random, 240)
+    edge_m = np.ptp(body.figure_m[:, 0]) * (hidden - 0.5)
+    panel = Sheet(place.moved(edge_m - 0.35, -0.3), wallpaper(random, 170, 480, 4, 0.2), 0.7, 2.0)
+    exhibit = dataclasses.replace(body, things=[*body.things, panel])
+    pair = render_pair(RIG, Yard.random(random, 10), [exhibit], SensorSettings(), random)
+    assert verify(pair).boxes.verdict[0] != Verdict.PSEUDO
