@@ -91,6 +91,13 @@ class CrowdPipeline:
         self._camera_motion = CameraMotion()
         self._tracker = Tracker(settings.track_gap_s) if settings.track else None
 
+    def continue_from(self, old: CrowdPipeline) -> None:
+        """Take over a stream from a pipeline with other settings. Tracks go on, and a frozen picture stays one."""
+        self._health = old._health
+        if self._tracker and old._tracker:
+            old._tracker.gap_s = self._tracker.gap_s
+            self._tracker, self._camera_motion = old._tracker, old._camera_motion
+
     def process(self, frame: Frame) -> CrowdResult:
         visibility = self._health.look(frame)
         found = self.localizer.locate(frame.image, frames=self._history.pair(frame) if self._history else None)

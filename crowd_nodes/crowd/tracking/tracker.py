@@ -51,7 +51,7 @@ class Tracker:
     """Follows one stream's people. Ids are not used again, even after the sequence restarts."""
 
     def __init__(self, gap_s: float = 2.0) -> None:
-        self._gap_s = gap_s
+        self.gap_s = gap_s
         self._states = TrackStates.start(np.zeros(0, np.int32), np.zeros((0, 2)), np.zeros(0))
         self._time_ns = 0
         self._started_ns = 0
@@ -119,7 +119,7 @@ class Tracker:
         step_s, self._time_ns = (time_ns - self._time_ns) / 1e9, time_ns
         states = self._states
         alive = (states.hits >= _CONFIRMING_HITS) | (states.misses <= _TENTATIVE_MISSES)
-        alive &= (states.unseen_s + step_s <= self._gap_s) & (states.doubted_s <= 2 * self._gap_s)
+        alive &= (states.unseen_s + step_s <= self.gap_s) & (states.doubted_s <= 2 * self.gap_s)
         self._states = states[alive & np.isfinite(states.xy).all(axis=1)]
         self._states.predict(step_s)
 

@@ -26,9 +26,13 @@ class CrowdLocalizer(ProcessingNode[CrowdLocalizerSettings]):
     SETTINGS = CrowdLocalizerSettings
     ACK_TOPIC = ACK_TOPIC
     FIXED = ("transport",)
+    _pipeline: CrowdPipeline
 
     def build(self) -> None:
-        self._pipeline = CrowdPipeline(self.settings)
+        pipeline = CrowdPipeline(self.settings)
+        if self.is_configured:
+            pipeline.continue_from(self._pipeline)
+        self._pipeline = pipeline
 
     def connect(self) -> None:
         self._images = ImageInput(self, IMAGE_TOPIC, self.settings.transport)

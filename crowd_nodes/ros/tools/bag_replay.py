@@ -40,7 +40,7 @@ class Replay:
 
     def run(self) -> dict[int, Output]:
         """The results by frame number."""
-        # A robot on the same network must not hear a replay, nor add to it.
+        # A robot on the same network must not receive a replay, nor add to it.
         dds.keep_on_this_machine()
         namespace = f"eval_{os.getpid()}"
         results: list[tuple[int, Output]] = []

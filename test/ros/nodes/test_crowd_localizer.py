@@ -202,6 +202,14 @@ def test_parameters_change_live_and_a_bad_one_changes_nothing(camera):
     assert camera.ask((dot_scene() * 0.9).astype(np.uint8)).count == 0
 
 
+def test_people_keep_their_tracks_through_a_change_of_parameters(camera):
+    camera.ask(dot_scene(dots=DOTS[2:]))
+    before = camera.ask(dot_scene(seed=1))
+    assert camera.node.set_parameters([Parameter("track_gap_s", value=5)])[0].successful
+    after = camera.ask(dot_scene(seed=2))
+    assert list(after.track_id) == list(before.track_id) != [0, 1, 2]
+
+
 def test_the_lifecycle_can_be_driven_round(camera):
     camera.node.trigger_deactivate()
     camera.send(dot_scene())

@@ -212,14 +212,14 @@ def test_a_fixed_camera_gives_zones_grid_cloud_and_markers():
         probe,
     ):
         kinds = {"zones": ZoneStates, "density": OccupancyGrid, "cloud": PointCloud2, "markers": MarkerArray}
-        heard = [collect(probe, kind, f"crowd/{name}") for name, kind in kinds.items()]
+        received = [collect(probe, kind, f"crowd/{name}") for name, kind in kinds.items()]
         drone = Drone(probe)
         outputs = [each for each in graph.nodes["crowd_mapper"].outputs if each.msg_type in kinds.values()]
         wait_for(lambda: all(output.get_subscription_count() for output in outputs))
         drone.see(people_m, at, 1)
         drone.see([], at, 2, "the picture is black")
-        wait_for(lambda: all(len(messages) == 2 for messages in heard))
-        (zones, blind_zones), (grid, blind_grid), (cloud, _), (markers, _) = heard
+        wait_for(lambda: all(len(messages) == 2 for messages in received))
+        (zones, blind_zones), (grid, blind_grid), (cloud, _), (markers, _) = received
 
     stage, stairs, gate = zones.zones
     assert (stage.level, stage.count, stairs.level, gate.is_line) == (ZoneState.WARNING, 144, ZoneState.NORMAL, True)
@@ -319,10 +319,10 @@ def test_a_looped_bag_is_tracked_and_mapped_anew_in_each_pass(tmp_path):
     values = {"source": write_bag(tmp_path, "mcap", records), "model": flights.write_head_model(tmp_path / "m.onnx")}
     values = {name: str(path) for name, path in values.items()} | {"loop": True, "rate": 0, "pose_wait_s": 5}
     with probed([DroneCamera, CrowdLocalizer, CrowdMapper], **values) as (_, probe):
-        heard = probe.collect(GroundPoints, "crowd/ground")
-        ends = lambda: [each for each in heard if each.header.stamp == header(51).stamp]  # noqa: E731
+        received = probe.collect(GroundPoints, "crowd/ground")
+        ends = lambda: [each for each in received if each.header.stamp == header(51).stamp]  # noqa: E731
         wait_for(lambda: len(ends()) >= 3)
-    assert [(*each.x, *each.y) for each in heard] == [pytest.approx(PERSON_M[0], abs=0.15)] * len(heard)
+    assert [(*each.x, *each.y) for each in received] == [pytest.approx(PERSON_M[0], abs=0.15)] * len(received)
     tracks = [each.track_id[0] for each in ends()]
     assert len(set(tracks) - {-1}) == len(tracks)
 
@@ -332,24 +332,24 @@ def test_two_drones_side_by_side_each_agree_with_count(tmp_path):
     video = str(flights.write_flight(tmp_path / "flight.mp4", frames=8))
     settings = {"north": {"hfov": 70, "heading": 0}, "true": {"hfov": 70}}
     with contextlib.ExitStack() as stack:
-        heard = {}
+        received = {}
         for name, given in settings.items():
             values = {"**": {"source": video, "model": model, "lossless": True, "pose_wait_s": 5, **given}}
             graph = Graph([DroneCamera, CrowdLocalizer, CrowdMapper], None, values, namespace := fresh_namespace())
-            heard[name] = stack.enter_context(graph).add(Probe(namespace)).collect(GroundPoints, "crowd/ground")
-        wait_for(lambda: all(len(messages) == 8 for messages in heard.values()))
+            received[name] = stack.enter_context(graph).add(Probe(namespace)).collect(GroundPoints, "crowd/ground")
+        wait_for(lambda: all(len(messages) == 8 for messages in received.values()))
 
     for name, given in settings.items():
         options = [f"--{option}={value}" for option, value in given.items()]
         assert main(["count", video, "--out", str(tmp_path / name), "--model", model, "--no-annotate", *options]) == 0
-        rows, live = flights.read_rows(tmp_path / name / "points.csv")[-6:], heard[name][-1]
+        rows, live = flights.read_rows(tmp_path / name / "points.csv")[-6:], received[name][-1]
         for column, values, tolerance in (
             ("east", live.x, 0.01),
             ("speed", live.speed, 0.01),
             ("lat", live.latitude, 1e-7),
         ):
             assert list(values) == pytest.approx([float(row[column]) for row in rows], abs=tolerance)
-    assert list(heard["north"][-1].x) != pytest.approx(list(heard["true"][-1].x), abs=0.5)
+    assert list(received["north"][-1].x) != pytest.approx(list(received["true"][-1].x), abs=0.5)
 
 
 def test_the_graph_gives_the_counts_and_zones_of_count_on_a_bag_of_a_vehicles_poses(tmp_path):
