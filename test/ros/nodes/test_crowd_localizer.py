@@ -11,10 +11,12 @@ import pytest
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import CompressedImage, Image, PointCloud2
 
+from crowd_nodes.media.sources import open_source
 from crowd_nodes.msg import CrowdCount, CrowdPoints
 from crowd_nodes.ros.base.diagnostics import ERROR, OK, STALE
 from crowd_nodes.ros.messages import conversions
 from crowd_nodes.ros.nodes.crowd_localizer import CrowdLocalizer
+from crowd_nodes.samples import PLAZA_CLIP
 from support.dots import dot_scene, positions
 from support.graph import probed, values_of, wait_for
 from support.images import ENCODINGS, encoded
@@ -109,7 +111,7 @@ def test_nor_does_one_that_is_blown_out_fogged_defocused_or_frozen(camera):
     scene = dot_scene(dots=())
     blinded = {
         "blown out": scene | 255,
-        "fogged": scene // 4 + 120,
+        "fogged": next(open_source(PLAZA_CLIP).frames()).image // 4 + 120,
         "out of focus": cv2.GaussianBlur(scene.repeat(8, 0).repeat(8, 1)[:480, :640] * 2, (0, 0), 6),
         "frozen": scene,
     }
