@@ -40,7 +40,7 @@ def time_file(path: str, settings: CrowdSettings, frames: int) -> Figures:
     figures["peak memory, MB"] = peak_memory_mb()
     figures["decoding alone, ms"] = mean_period_ms(itertools.islice(source.frames(), frames))
     few = list(itertools.islice(source, min(frames, STAGE_FRAMES)))
-    figures["picture check, ms"] = median_ms(PictureHealth().check, few)
+    figures["picture check, ms"] = median_ms(PictureHealth().look, few)
     figures["network and points, ms"] = median_ms(lambda frame: pipeline.localizer.locate(frame.image), few)
     figures["network, ms"] = median_ms(lambda frame: pipeline.localizer.model.run_padded(frame.image), few)
     return figures

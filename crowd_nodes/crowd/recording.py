@@ -9,7 +9,8 @@ from pathlib import Path
 from crowd_nodes.calibration.files import read_camera
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
-from crowd_nodes.crowd.mapping.mapper import NO_ORIGIN, GroundResult, Mapper, MapperSettings, Observation
+from crowd_nodes.crowd.mapping.mapper import NO_ORIGIN, GroundResult, Mapper, MapperSettings
+from crowd_nodes.crowd.mapping.observation import Observation
 from crowd_nodes.crowd.mapping.recorded_view import RecordedView, RecordingSettings
 from crowd_nodes.crowd.pipeline import CrowdPipeline, CrowdResult, CrowdSettings
 from crowd_nodes.media.source import Source

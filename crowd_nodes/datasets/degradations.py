@@ -113,7 +113,10 @@ def with_text(image: Array, random: Generator) -> Array:
     image, (height, width) = image.copy(), image.shape[:2]
     for _ in range(random.integers(1, 9)):
         text = "".join(random.choice(list(string.ascii_uppercase + string.digits + "  :."), random.integers(5, 40)))
-        scale, place = 0.4 * 5 ** random.random() ** 2, (int(random.integers(width) * 0.7), random.integers(height))
+        scale, place = (
+            0.4 * 5 ** random.random() ** 2,
+            (int(random.integers(width) * 0.7), int(random.integers(height))),
+        )
         cv2.putText(image, text, place, cv2.FONT_HERSHEY_SIMPLEX, scale, (255,) * 3, round(scale + 0.6), cv2.LINE_AA)
     return image
 

@@ -43,5 +43,7 @@ def _ground_under(visibility: Visibility, cause: Blindness, to_map: Callable[[Ar
     cell_px = np.array([visibility.width, visibility.height]) / visibility.cells.shape[::-1]
     # Short sides follow a lens's distortion and the rim of the range.
     outline = shapely.segmentize(cells, visibility.cells.shape[1] / 16)
-    ground = shapely.make_valid(shapely.transform(outline, lambda corners: to_map(corners * cell_px - 0.5)))
+    ground: BaseGeometry = shapely.make_valid(
+        shapely.transform(outline, lambda corners: to_map(corners * cell_px - 0.5))
+    )
     return ground.buffer(0)  # drops the lines into which cells above the horizon collapse

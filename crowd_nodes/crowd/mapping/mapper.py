@@ -29,8 +29,6 @@ from crowd_nodes.crowd.mapping.slopes import Ground, TerrainSettings
 from crowd_nodes.crowd.mapping.zone_files import read_zones
 from crowd_nodes.crowd.mapping.zones import Sighting, ZoneMonitor
 
-__all__ = ["NO_ORIGIN", "GroundResult", "Mapper", "MapperSettings", "Observation"]
-
 NO_ORIGIN = "it is given in latitude and longitude, but the camera's position and heading are not both known"
 _NUDGE_S = 0.04
 

@@ -128,7 +128,7 @@ class Crossings:
             before, after = (shapely.contains_xy(self._shape, *place.T) for place in (start_m, end_m))
             return np.asarray(after.astype(int) - before)
         near = shapely.intersects(self._line, shapely.linestrings(np.stack([start_m, end_m], axis=1)))
-        net = np.zeros(len(near), int)
+        net = np.zeros(len(start_m), int)
         start, end = start_m[near, None], end_m[near, None]
         vertices = shapely.get_coordinates(self._line)
         first, second = vertices[:-1], vertices[1:]

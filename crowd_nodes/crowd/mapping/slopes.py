@@ -88,7 +88,8 @@ class _SlopeView(GroundView):
             step = step / 2
             along = np.where(is_under(along + step), along, along + step)
         in_range = under.any(axis=0)
-        return self.pose.position_m[:2] + rays[:, :2] * np.where(in_range, along + step / 2, rim)[:, None], in_range
+        reach = np.where(in_range, along + step / 2, rim)
+        return self.pose.position_m[:2] + rays[:, :2] * reach[:, None], np.asarray(in_range)
 
     def _drop_m(self, east_m: Array, north_m: Array) -> Array | float:
         return np.asarray(self.pose.position_m[2] - self._above_m - self._relief.z_m(east_m, north_m))

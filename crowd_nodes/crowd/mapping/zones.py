@@ -21,6 +21,7 @@ from crowd_nodes.media.visibility.regions import Blindness
 
 _RELEASE_SHARE = 0.9
 _RELEASE_S = 2.0
+_DOUBTFUL_RELEASE_S = 8.0
 # A zone is not normal if more than this is unseen. The share alone would let a large zone hide a crush.
 _MAX_UNSEEN_SHARE = 0.1
 _MAX_UNSEEN_M2 = 50.0
@@ -132,7 +133,7 @@ class ZoneMonitor:
             doubt, reason = Level.UNRESOLVED, too_small
         else:
             doubt, reason = Level.NORMAL, ""
-        level = self._alarm.update(peak, self._step_s(sighting.observation.time_s, counts=doubt is Level.NORMAL))
+        level = self._alarm.update(peak, self._step_s(sighting.observation, doubt))
         upper *= resolution.density_gain
         if level is doubt is Level.NORMAL and upper >= self._levels[0]:
             doubt, reason = Level.UNRESOLVED, f"the count's error allows up to {upper:.1f} persons/m²"
@@ -154,9 +155,10 @@ class ZoneMonitor:
         peak, people = float(per_m2[densest]), float(group[densest])
         return peak, peak * observation.error.interval(people)[1] / people
 
-    def _step_s(self, time_s: float, counts: bool) -> float:
-        """How much this frame counts towards lowering an alert: only a good view of the whole zone does."""
-        step_s, self._time_s = time_s - self._time_s, time_s
-        if not counts:
+    def _step_s(self, observation: Observation, doubt: Level) -> float:
+        """How much this frame counts towards lowering an alert: a poor view counts little, and a blind one not."""
+        step_s, self._time_s = observation.time_s - self._time_s, observation.time_s
+        if observation.fault:
             return 0.0
-        return min(step_s, _RELEASE_S / 2) if step_s > 0 else 0.1
+        step_s = min(step_s, _RELEASE_S / 2) if step_s > 0 else 0.1
+        return step_s if doubt is Level.NORMAL else step_s * _RELEASE_S / _DOUBTFUL_RELEASE_S

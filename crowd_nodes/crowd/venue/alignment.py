@@ -42,8 +42,8 @@ class GroundMemory:
         """The first cell and the view's detail on the grid, as odd numbers. It is 0 out of view."""
         xy, position_m = _SAMPLES * image.shape[1::-1] - 0.5, view.pose.position_m
         heads_m = view.to_ground(xy) - position_m[:2]
-        ground_m = position_m[:2] + offset_m + heads_m * position_m[2] / max(position_m[2] - self._head_height_m, 0.1)
-        near = np.linalg.norm(heads_m, axis=1) <= 3 * position_m[2]
+        ground_m = position_m[:2] + offset_m + heads_m * (1 + self._head_height_m / view.height_m)
+        near = np.linalg.norm(heads_m, axis=1) <= 3 * view.height_m
         if near.sum() < len(_SAMPLES) / 3:
             return None
         middle_m = np.median(ground_m[near], axis=0)
@@ -81,4 +81,4 @@ def _best_step(known: Array, detail: Array) -> Array:
     rival = cv2.circle(correlation, place, _PEAK_CELLS, (0,), cv2.FILLED).max()
     if best < _MIN_CORRELATION or rival > _MAX_RIVAL * best:
         return np.zeros(2, int)
-    return np.array(place) - _SEARCH_CELLS
+    return np.asarray(np.subtract(place, _SEARCH_CELLS))

@@ -91,7 +91,8 @@ class Venue:
         if not observation.fault:
             columns, rows = (np.floor(sighting.ground_m / CELL_M).astype(int) - first_cell).T
             np.add.at(people, (rows, columns), sighting.people)
-        in_view = filled(view.footprint, first_cell, seen.shape) | (people > 0)
+        in_view = filled(view.footprint, first_cell, seen.shape)
+        in_view[people > 0] = 1
         resolved = view.pixels_per_m2(*cell_centres(first_cell, seen.shape)) / sighting.resolution.resolved_px**2
         quality = np.where(seen, np.minimum(resolved / MEASURED_PER_M2, 1), _UNSEEN_QUALITY)
         # A view fades out towards its edge, so that no seam cuts a crowd twice or not at all.

@@ -16,10 +16,6 @@ class PictureHealth:
         self._classifier = CellClassifier.load()
         self._freezing = FreezeWatch()
 
-    def check(self, frame: Frame) -> str:
-        """What blinds the camera, or "" for a usable picture."""
-        return self.look(frame).fault_past(0.7)
-
     def look(self, frame: Frame) -> Visibility:
         """Where people could be seen in the next frame of the stream."""
         measures = CellMeasures(working_copy(frame.image))

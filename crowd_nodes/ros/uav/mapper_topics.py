@@ -10,7 +10,8 @@ from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from crowd_nodes.common.zone import Zone
-from crowd_nodes.crowd.mapping.mapper import GroundResult, Observation
+from crowd_nodes.crowd.mapping.mapper import GroundResult
+from crowd_nodes.crowd.mapping.observation import Observation
 from crowd_nodes.msg import GroundPoints, ZoneCounts, ZoneStates
 from crowd_nodes.ros.base.connected import ConnectedNode
 from crowd_nodes.ros.messages import ground

@@ -12,7 +12,8 @@ from crowd_nodes.common.geo import GeoOrigin
 from crowd_nodes.common.points import Points
 from crowd_nodes.common.pose import Pose, PoseHistory
 from crowd_nodes.crowd.mapping.density import DensityGrid, PeakDensity
-from crowd_nodes.crowd.mapping.mapper import Mapper, MapperSettings, Observation
+from crowd_nodes.crowd.mapping.mapper import Mapper, MapperSettings
+from crowd_nodes.crowd.mapping.observation import Observation
 from crowd_nodes.crowd.mapping.placement import Mount, MountSettings, fitted_camera
 from support import flights
 from support.flights import CAMERA, observed, packed, pose

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.geo import GeoOrigin
 from crowd_nodes.common.points import Points
-from crowd_nodes.crowd.mapping.mapper import Mapper, MapperSettings, Observation
+from crowd_nodes.crowd.mapping.mapper import Mapper, MapperSettings
+from crowd_nodes.crowd.mapping.observation import Observation
 from support import flights
 
 rasterio = pytest.importorskip("rasterio")

@@ -92,10 +92,10 @@ def test_a_hidden_part_makes_a_zone_unknown_and_widens_its_interval(look):
     assert (whole.level, whole.count, whole.high, whole.reason) == (Level.UNKNOWN, -1, np.inf, "100% of it is black")
 
 
-def test_smoke_over_part_of_a_crush_does_not_end_its_alert(look):
+def test_under_smoke_an_alert_lasts_longer_and_ends_as_unknown(look):
     look(packed(5.3))
-    for time_s in range(1, 6):
-        assert look([(-3, 0)], time_s=time_s, visibility=hidden(slice(15, 20))).level == Level.DANGER
+    levels = [look([(-3, 0)], time_s=time_s, visibility=hidden(slice(15, 20))).level for time_s in range(1, 10)]
+    assert levels == [Level.DANGER] * 7 + [Level.UNKNOWN] * 2
 
 
 def test_a_large_zone_cannot_hide_a_crowd_in_its_last_tenth():
