@@ -109,10 +109,11 @@ class Coverage:
         return odds if odds >= 2 else 0.0
 
     def _is_see_through(self) -> bool:
-        """The plane runs on beside the figure, yet other things show in gaps of it: a fence, not a sheet."""
+        """Other things show in gaps of the plane: it is a fence, and no sheet."""
         u, v, on = self._patches.u, self._patches.v, self._on
         if not self._runs_on:
-            return False
+            # Limbs leave gaps, but a head is solid.
+            return bool((self._not_figure & (np.abs(self._across) < 1) & (v < _ZONES["head"][1])).sum() > 1)
         against = self._against & self._in_box
         same_row, to_the_left = v[against, None] == v[on], u[against, None] > u[on]
         gaps = (same_row & to_the_left).any(axis=1) & (same_row & ~to_the_left).any(axis=1)
