@@ -65,6 +65,8 @@ export class Editor {
   show(state) {
     const { draft } = this;
     this.#state = state;
+    // A notice that comes or goes must not move the picture under a finger, so it lies over the page meanwhile.
+    if (form.hidden === Boolean(draft)) byId("notices").style.height = draft ? `${byId("notices").offsetHeight}px` : "";
     form.hidden = !draft;
     document.body.classList.toggle("editing", Boolean(draft));
     if (!draft) return;

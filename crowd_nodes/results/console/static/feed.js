@@ -45,7 +45,8 @@ export class Feed {
       } catch {
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       }
-      onChange();
+      // Apart from this loop, which must outlive a fault in the drawing.
+      queueMicrotask(onChange);
     }
   }
 

@@ -24,7 +24,7 @@ export function sidesOf(ring, isLine) {
 
 // A lens bends straight sides, so each is drawn in steps.
 function onScreen(surface, shape, ring) {
-  const steps = Array.from({ length: Math.ceil(STEPS_ROUND_A_RING / ring.length) }, (_, step) => step);
+  const steps = Array.from({ length: Math.ceil(STEPS_ROUND_A_RING / (ring.length + 1)) }, (_, step) => step);
   const sides = sidesOf(ring, shape.line);
   const points = sides.flatMap(([from, to]) => steps.map((step) => between(from, to, step / steps.length)));
   return [...points, ...sides.slice(-1).map(([, to]) => to)].map((point) => surface.toScreen(point, shape));
