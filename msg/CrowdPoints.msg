@@ -1,10 +1,11 @@
 # The people in one image, as parallel arrays with one element a head.
 
-# The image's own stamp and frame.
+# The image's own stamp and frame. The size is 0 x 0 for an image that was refused.
 std_msgs/Header header
 uint32 image_width
 uint32 image_height
 
+# The count may differ from the number of points, as one point may stand for several people.
 # The count when the camera is blind and nobody was found: unknown, not zero.
 int32 COUNT_UNKNOWN=-1
 int32 count

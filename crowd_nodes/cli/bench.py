@@ -10,6 +10,7 @@ import typer
 from crowd_nodes.bench.peer import peer_python
 from crowd_nodes.bench.run import Benchmark, Plan, is_installed
 from crowd_nodes.cli.options import with_settings
+from crowd_nodes.cli.run import require_ros
 from crowd_nodes.common.output import prepare_output_file
 from crowd_nodes.crowd.pipeline import CrowdSettings
 from crowd_nodes.results.scores.figures import write_scores
@@ -32,6 +33,7 @@ def command(
     yolo_python = peer_python(yolo) if yolo else None
     time_live, time_eager = None, None
     if not source and is_installed("rclpy", "crowd_nodes.msg"):
+        require_ros()
         from crowd_nodes.ros.tools.frame_rate import time_live_graph
 
         time_live = time_live_graph

@@ -92,17 +92,16 @@ class ConfiguredNode(LifecycleNode, Generic[OwnSettings]):
     def _start_up_values(self, graph_parameters: Collection[str]) -> dict[str, Any]:
         rules = self.rules()
         # rclpy has no public view of overrides that are not yet declared.
-        given = parameters.merge_launch_arguments(
-            {name: each.value for name, each in self._parameter_overrides.items()}
-        )
+        overrides = {name: each.value for name, each in self._parameter_overrides.items()}
+        if file := overrides.pop(parameters.FILE_PARAMETER, ""):
+            parameters.check_file(Path(file), self.get_name(), self.get_namespace())
+        given = parameters.merge_launch_arguments(overrides)
         for name in self.SECRET:
             if not isinstance(given.get(name, ""), str):
                 raise InputError(f"{name} must be one text, not a list or a number")
         texts = (value for value in given.values() if isinstance(value, str))
         self._secrets = {text: shown for text in texts if (shown := without_secrets(text)) != text}
         self._secrets |= {given[name]: "***" for name in self.SECRET if given.get(name)}
-        if file := given.pop(parameters.FILE_PARAMETER, ""):
-            parameters.check_file(Path(file), self.get_name(), self.get_namespace())
         for name in given.keys() - {*rules, *graph_parameters, "use_sim_time"}:
             if graph_parameters or parameters.nearest_name(name, rules):
                 raise InputError(parameters.no_such_parameter(name, {*rules, *graph_parameters}))

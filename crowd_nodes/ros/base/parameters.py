@@ -19,7 +19,7 @@ ANY_NODE = "**"
 # defaults of those not given would silently replace the values in the user's parameter file.
 LAUNCH_PREFIX = "launch."
 # A launch file only warns of a parameter file that is missing, so it also passes the name, for the node to check.
-FILE_PARAMETER = "config"
+FILE_PARAMETER = f"{LAUNCH_PREFIX}config"
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -77,10 +77,11 @@ def no_such_parameter(name: str, known: Iterable[str]) -> str:
 def check_file(path: Path, node: str, namespace: str) -> None:
     """Refuse a parameter file that ROS would pass over in silence: one that is missing, or that misnames the node."""
     sections = re.findall(r"^([^#:\n]*?)(\w+)[\"']? *:", path.read_text("utf-8-sig", "replace"), re.MULTILINE)
-    for _, name in sections:
-        if name != node and nearest_name(name.lower(), [node]):
-            raise InputError(f"{path}: there is no node {name}; did you mean {node}?")
     prefixes = {prefix.strip("\"'/") for prefix, name in sections if name == node}
+    for _, name in sections:
+        # A second instance is often named by adding to the name.
+        if not prefixes and not name.startswith(node) and nearest_name(name.lower(), [node]):
+            raise InputError(f"{path}: there is no node {name}; did you mean {node}?")
     if prefixes == {""} and namespace != "/":
         raise InputError(f"{path}: the section {node} does not hold in the namespace {namespace}: write /**/{node}")
 

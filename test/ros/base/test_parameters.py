@@ -18,7 +18,7 @@ CLEAN = "/**/crowd_localizer:\n  ros__parameters:\n    threshold: 0.25\n    trac
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n\r\n"),
         CLEAN.replace("0.25", "25e-2").replace("false", "'False'"),
-        CLEAN.replace("/**/crowd_localizer", "/**"),
+        CLEAN.replace("/**/crowd_localizer", "/**") + "crowd_localizer_2:\n  ros__parameters:\n    track: true\n",
     ],
 )
 def test_a_parameter_file_as_people_save_it(tmp_path, dot_model, text):

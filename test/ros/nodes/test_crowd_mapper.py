@@ -302,6 +302,10 @@ def test_points_whose_details_are_lost_give_no_level():
         drone, details = Drone(probe), probe.sender(CrowdDetails, "crowd/points/details")
         wait_for(lambda: graph.nodes["crowd_mapper"].count_publishers(details.topic_name))
         assert "crowd/points/details" in drone.see(PERSON_M, OVERHEAD, 1).fault
+        # As when an older bag is played beside a localizer that gets no images.
+        idle = probe.sender(CrowdPoints, "crowd/points")
+        wait_for(lambda: graph.nodes["crowd_mapper"].count_publishers(idle.topic_name) == 2)
+        assert drone.see(PERSON_M, OVERHEAD, 2).fault == ""
 
 
 def test_the_message_has_the_levels_of_the_core():
