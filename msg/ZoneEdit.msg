@@ -2,6 +2,8 @@
 
 # Comes back in the ZoneEditResult.
 string id
+# From the ZonePlan. Any other mapper ignores the edit, so a bag that is played again changes no file.
+string mapper_id
 
 # The zone to change, as its editor last saw it. Both are empty for a new one.
 string name

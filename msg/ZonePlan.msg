@@ -1,5 +1,8 @@
 # The zones that the mapper watches. The topic is latched, and is sent again at each change.
 
+# New at each start of the mapper.
+string mapper_id
+
 # On the mapper's computer. Empty if there is none yet.
 string file
 ZoneShape[] zones

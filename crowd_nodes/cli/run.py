@@ -74,7 +74,10 @@ def _run(
     run_graph(plan, values, config, namespace, record, typer.echo)
 
 
-for _name, _job in (("uav", "Find, track and map people from a drone."), ("ground", "Verify people with stereo.")):
+for _name, _job in (
+    ("uav", "Find, track and map people from a drone. --console serves the operator's page; --alerts sends alerts."),
+    ("ground", "Verify people with stereo."),
+):
     command.command(
         _name,
         help=f"{_job} Any parameter of its nodes is an option too, as --name VALUE or name:=VALUE: see --list.",

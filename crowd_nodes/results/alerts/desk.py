@@ -46,7 +46,7 @@ class AlertDesk:
 
     @property
     def problems(self) -> list[str]:
-        return [problem for each in (*self._outboxes, self.log) if (problem := each.problem)]
+        return list(filter(None, [*(outbox.problem for outbox in self._outboxes), self.log.problem]))
 
     def watch(self, status: Status, now_s: float) -> None:
         """Raise the alerts that are due for this vehicle."""
@@ -90,7 +90,9 @@ class AlertDesk:
     def close(self) -> None:
         """Silence reads as safety, so the services are told that it is not."""
         if self._has_watched:
-            self._raise([Alert(STOPPED, reason=f"{', '.join(filter(None, self._rules)) or 'the crowd'}: not watched")])
+            self._raise(
+                [Alert(STOPPED, vehicle=", ".join(filter(None, self._rules)), reason="The crowd is no longer watched.")]
+            )
         for outbox in self._outboxes:
             outbox.close()
         deadline_s = time.monotonic() + _LAST_WORDS_S

@@ -30,6 +30,8 @@ class Outbox:
 
     @property
     def problem(self) -> str:
+        if not (self._thread.is_alive() or self._closing.is_set()):
+            return f"alerts do not reach {self.service.name}: its sender has crashed; restart the node"
         if not self._failure:
             return ""
         dropped = f", {self._dropped} dropped" if self._dropped else ""
@@ -57,10 +59,10 @@ class Outbox:
         retry_s, paid_until_s = _FIRST_RETRY_S, 0.0
         while alerts := self._next():
             pictured = max(reversed(alerts), key=lambda alert: (alert.id in self._pictures, alert.urgency))
-            self._failure = self.service.send(alerts, self._pictures.get(pictured.id, b""))
-            if self._failure and self._closing.is_set():
+            is_done, self._failure = self.service.send(alerts, self._pictures.get(pictured.id, b""))
+            if not is_done and self._closing.is_set():
                 break
-            if self._failure:
+            if not is_done:
                 self._closing.wait(retry_s)
                 retry_s = min(2 * retry_s, _LONGEST_RETRY_S)
                 continue

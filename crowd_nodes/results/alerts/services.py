@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import apprise
 from apprise.attachment.memory import AttachMemory
@@ -24,6 +24,13 @@ _TYPES = [apprise.NotifyType(name) for name in ("info", "warning", "warning", "w
 _ASSET = apprise.AppriseAsset(
     app_id="crowd_nodes", app_desc="crowd_nodes", app_url="", image_url_mask="", image_url_logo="", async_mode=False
 )
+
+
+class Outcome(NamedTuple):
+    """A message that only some of a URL's recipients accept is done with, or the others would get it without end."""
+
+    is_done: bool = True
+    failure: str = ""
 
 
 def open_services(given: str) -> list[Service]:
@@ -57,7 +64,8 @@ class Service:
         if scheme.startswith("mqtt") and "qos=" not in url:
             url += f"{'&' if '?' in url else '?'}qos=1"
         self._url = url
-        self._plugin: Any = apprise.Apprise.instantiate(url, _ASSET)
+        self._has_reached_some = False
+        self._plugin = self._new_plugin()
         if self._plugin is None:
             hint = "; a webhook starts with json or jsons in place of http or https" if scheme[:4] == "http" else ""
             raise InputError(f"alerts: URL {number} is not one that Apprise can use{hint}")
@@ -68,11 +76,11 @@ class Service:
         most = min(len(alerts), _MOST_IN_ONE_MESSAGE)
         return next((n for n in range(most, 1, -1) if len("".join(_words(alerts[:n]))) < self._plugin.body_maxlen), 1)
 
-    def send(self, alerts: Sequence[Alert], jpeg: bytes = b"") -> str:
-        """Send them as one message. Gives why that failed, or ""."""
+    def send(self, alerts: Sequence[Alert], jpeg: bytes = b"") -> Outcome:
+        """Send them as one message."""
         # A server may refuse pictures, and the words matter more.
-        if jpeg and self._plugin.attachment_support and not self._send(alerts, jpeg):
-            return ""
+        if jpeg and self._plugin.attachment_support and (outcome := self._send(alerts, jpeg)).is_done:
+            return outcome
         return self._send(alerts, b"")
 
     def close(self) -> None:
@@ -81,8 +89,21 @@ class Service:
             client.disconnect()
             client.loop_stop()
 
-    def _send(self, alerts: Sequence[Alert], jpeg: bytes) -> str:
-        title, body = _words(alerts)
+    def _new_plugin(self) -> Any:
+        plugin: Any = apprise.Apprise.instantiate(self._url, _ASSET)
+        if plugin is not None and len(plugin) > plugin.retry + 1:
+            # Of several recipients, Apprise tries again only those who failed. Its result does not say if any did not.
+            mark_delivered, plugin.retry = plugin.mark_delivered, max(plugin.retry, 1)
+
+            def mark(key: object, per_message: bool = False) -> None:
+                self._has_reached_some = True
+                mark_delivered(key, per_message)
+
+            plugin.mark_delivered = mark
+        return plugin
+
+    def _send(self, alerts: Sequence[Alert], jpeg: bytes) -> Outcome:
+        (title, body), self._has_reached_some = _words(alerts), False
         result = apprise.Apprise(self._plugin, asset=_ASSET).notify(
             body[: self._plugin.body_maxlen],
             title,
@@ -92,12 +113,15 @@ class Service:
         )
         with result:
             if result:
-                return ""
+                return Outcome()
             # Apprise's own words may hold a topic or a token.
             status = re.search(r"error=(\d{3})\b", " ".join(str(entry.message) for entry in result.logs()))
         self.close()
-        self._plugin = apprise.Apprise.instantiate(self._url, _ASSET)
-        return f"it answers with HTTP status {status[1]}" if status else "it cannot be reached, or refuses the message"
+        self._plugin = self._new_plugin()
+        if self._has_reached_some:
+            return Outcome(True, "only some of its recipients got the last message")
+        cause = f"answers with HTTP status {status[1]}" if status else "cannot be reached, or refuses the message"
+        return Outcome(False, f"it {cause}")
 
 
 def _words(alerts: Sequence[Alert]) -> tuple[str, str]:

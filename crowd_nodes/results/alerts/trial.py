@@ -21,5 +21,5 @@ def send_test_alert(given: str) -> dict[str, str]:
     alert, outcomes = Alert(TEST, reason="This is only a test. Nobody needs to act."), {}
     for service in services:
         with contextlib.closing(service):
-            outcomes[service.name] = service.send([alert], encode_image(canvas))
+            outcomes[service.name] = service.send([alert], encode_image(canvas)).failure
     return outcomes

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import array
+import dataclasses
 import math
 from typing import Any
 
@@ -86,7 +87,7 @@ def _interval(message: Any) -> tuple[float, float, float]:
 def _zone_state(state: msg.ZoneState, count: msg.ZoneCount) -> ZoneState:
     fields = {name: getattr(state, name) for name in state.get_fields_and_field_types()}
     low, high, seen = _interval(count)
-    return ZoneState(**(fields | {"level": Level(state.level), "low": low, "high": high, "seen": seen}))
+    return dataclasses.replace(ZoneState(**fields), level=Level(state.level), low=low, high=high, seen=seen)
 
 
 def _ground(message: msg.CrowdScene) -> Ground:
@@ -111,8 +112,8 @@ def _finite(values: Any) -> Array:
     return numbers
 
 
-def to_plan(mapper: Mapper, file: str) -> msg.ZonePlan:
-    message = msg.ZonePlan(file=file, levels=np.array(mapper.settings.levels, np.float32))
+def to_plan(mapper: Mapper, file: str, mapper_id: str) -> msg.ZonePlan:
+    message = msg.ZonePlan(mapper_id=mapper_id, file=file, levels=np.array(mapper.settings.levels, np.float32))
     if mapper.origin:
         message.origin = to_array("d", [mapper.origin.latitude_deg, mapper.origin.longitude_deg])
     for zone in mapper.zones:
@@ -129,9 +130,9 @@ def from_plan(message: msg.ZonePlan) -> Plan:
     return Plan(message.file, zones, tuple(_finite(message.levels).round(2).tolist()), origin)
 
 
-def to_edit(edit: Edit, edit_id: str) -> msg.ZoneEdit:
+def to_edit(edit: Edit, edit_id: str, mapper_id: str) -> msg.ZoneEdit:
     zone = msg.ZoneShape(name=edit.new_name, wkt="" if edit.shape is None else edit.shape.wkt, in_pixels=edit.in_pixels)
-    return msg.ZoneEdit(id=edit_id, name=edit.name, revision=edit.revision, zone=zone)
+    return msg.ZoneEdit(id=edit_id, mapper_id=mapper_id, name=edit.name, revision=edit.revision, zone=zone)
 
 
 def from_edit(message: msg.ZoneEdit) -> Edit:
@@ -147,4 +148,5 @@ def _shape(message: msg.ZoneShape) -> BaseGeometry | None:
     if shape is None:
         raise InputError("The shape is not a polygon or a line in well-known text")
     _finite(shapely.get_coordinates(shape))
-    return shapely.force_2d(shape)
+    flat: BaseGeometry = shapely.force_2d(shape)
+    return flat

@@ -31,7 +31,7 @@ class VehicleLink:
 
     def __init__(self, node: ConnectedNode[Any], namespace: str, on_scene: Callable[[Vehicle], None]) -> None:
         self.vehicle = Vehicle(namespace.strip("/"), node.common.stale_timeout_s)
-        self._on_scene = on_scene
+        self._on_scene, self._mapper_id = on_scene, ""
         self._edits: dict[str, Future[None]] = {}
         self._problems: dict[str, float] = {}
         topics: Sequence[tuple[type, str, Callable[[Any], None]]] = (
@@ -55,12 +55,12 @@ class VehicleLink:
 
     def edit(self, edit: Edit) -> Future[None]:
         """Any thread may call it."""
-        if not self._edit_out.get_subscription_count():
+        if not (self._mapper_id and self._edit_out.get_subscription_count()):
             raise InputError("Nothing was saved, because the vehicle's mapper cannot be reached")
         edit_id, future = uuid.uuid4().hex, Future[None]()
         self._edits[edit_id] = future
         future.add_done_callback(lambda _: self._edits.pop(edit_id, None))
-        self._edit_out.publish(scene.to_edit(edit, edit_id))
+        self._edit_out.publish(scene.to_edit(edit, edit_id, self._mapper_id))
         return future
 
     def tell_problem(self, text: str) -> None:
@@ -72,7 +72,7 @@ class VehicleLink:
         return [text for text, told_s in self._problems.items() if time.monotonic() - told_s < _PROBLEM_HOLD_S]
 
     def _add_plan(self, message: ZonePlan) -> None:
-        self.vehicle.plan = scene.from_plan(message)
+        self.vehicle.plan, self._mapper_id = scene.from_plan(message), message.mapper_id
 
     def _add_picture(self, message: CompressedImage) -> None:
         self.vehicle.add_picture(Picture(stamp_ns(message.header), bytes(message.data)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import threading
 import time
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,7 @@ class ZoneEditor:
         self._results = node.publisher(ZoneEditResult, "crowd/zone_edit_result")
         node.subscribe(ZoneEdit, "crowd/zone_edit", self._on_edit, watch=False)
         node.every(_TICK_S, self._tick)
-        self._lock = threading.Lock()
+        self._id, self._lock = uuid.uuid4().hex, threading.Lock()
         self._announced: object = None
         self._version = self._file_version()
         # Named for the start of the launch, so that a respawned mapper finds it and the next flight does not.
@@ -49,7 +50,7 @@ class ZoneEditor:
             if self._node.is_active and (mapper, mapper.origin) != self._announced:
                 self._announced = mapper, mapper.origin
                 file = self._node.safe_text(str(self._path.absolute())) if mapper.settings.zones else ""
-                self._plan.publish(scene.to_plan(mapper, file))
+                self._plan.publish(scene.to_plan(mapper, file, self._id))
 
     @property
     def _path(self) -> Path:
@@ -75,7 +76,7 @@ class ZoneEditor:
         return str(outcome.reason)
 
     def _on_edit(self, message: ZoneEdit) -> None:
-        if not self._node.is_active:
+        if not self._node.is_active or message.mapper_id != self._id:
             return
         result = ZoneEditResult(id=message.id)
         try:

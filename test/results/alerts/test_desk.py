@@ -1,5 +1,6 @@
 import base64
 import contextlib
+import dataclasses
 import json
 import re
 import threading
@@ -75,6 +76,16 @@ def test_a_server_that_refuses_pictures_still_gets_the_words(tmp_path):
         hook.status_for = lambda message: 413 if message["attachments"] else 200
         watch(desk, "danger")
     assert received(hook) == ["danger"]
+
+
+def test_one_bad_recipient_neither_floods_nor_holds_up_the_others(tmp_path):
+    with webhook() as hook:
+        hook.status_for = lambda message: 200 if message["topic"] == "good" else 403
+        desk = AlertDesk(tmp_path / "log", open_services(f"ntfy://127.0.0.1:{hook.server_port}/good/bad"), 0)
+        desk.watch(dataclasses.replace(Played().see(Stage="danger"), picture=None), 0)
+        assert "only some of its recipients" in eventually(lambda: desk.problems)[0]
+        desk.close()
+    assert [message["title"][:6] for message in hook.messages] == ["DANGER", "STOPPE"]
 
 
 def test_a_restart_keeps_the_log_what_is_unacknowledged_and_what_is_unsent(tmp_path):

@@ -9,6 +9,9 @@ from rclpy.parameter import Parameter
 from crowd_nodes.cli.main import main
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.crowd.mapping.zone_files import read_zones
+from crowd_nodes.msg import ZoneEdit, ZoneEditResult, ZonePlan, ZoneShape
+from crowd_nodes.ros.base.subscriptions import qos
+from crowd_nodes.ros.nodes.crowd_mapper import CrowdMapper
 from crowd_nodes.ros.nodes.crowd_operator import CrowdOperator
 from crowd_nodes.ros.runtime.graphs import plan_of
 from crowd_nodes.ros.runtime.runner import Graph
@@ -56,6 +59,25 @@ def test_no_part_of_a_url_is_a_parameter_or_in_an_error(tmp_path):
         assert values["alerts"] not in str(events)
         with pytest.raises(InputError, match=r"^alerts must be one text[^/]*$"):
             Graph([CrowdOperator], overrides={"**": {"alerts": [values["alerts"]]}}).__enter__()
+
+
+def test_a_renamed_line_keeps_its_totals_and_a_replayed_edit_changes_nothing(tmp_path):
+    (zones := tmp_path / "zones.yaml").write_text("lines: [{name: Gate, points: [[0, -5], [0, 5]]}]")
+    with probed([CrowdMapper], zones=str(zones)) as (graph, probe):
+        plans, results = [], probe.collect(ZoneEditResult, "crowd/zone_edit_result")
+        probe.create_subscription(ZonePlan, "crowd/zone_plan", plans.append, qos(1, latched=True))
+        edits, mapper = probe.sender(ZoneEdit, "crowd/zone_edit"), graph.nodes["crowd_mapper"]
+        plan = wait_for(lambda: mapper.count_subscribers(probe.resolve_topic_name("crowd/zone_edit_result")) and plans)[
+            0
+        ]
+        mapper._mapper.restore({"Gate": (7, 2)})
+        gate = {"name": "Gate", "revision": plan.zones[0].revision}
+        edits.publish(ZoneEdit(id="replayed", mapper_id="of an earlier flight", **gate))
+        edits.publish(ZoneEdit(id="bad", mapper_id=plan.mapper_id, zone=ZoneShape(name="A", wkt="POLYGON ((0 0")))
+        edits.publish(ZoneEdit(id="renamed", mapper_id=plan.mapper_id, zone=ZoneShape(name="Door"), **gate))
+        wait_for(lambda: len(results) == 2)
+        assert [(result.id, bool(result.refusal)) for result in results] == [("bad", True), ("renamed", False)]
+        assert mapper._mapper.totals == {"Door": (7, 2)}
 
 
 def test_a_ground_station_finds_drones_edits_their_zones_and_shows_their_failures(packed_view, tmp_path):

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import shapely
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
+from ruamel.yaml.error import YAMLError
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.zone import Zone
