@@ -24,7 +24,7 @@ from crowd_nodes.learning.settings import MachineSettings
 
 AROUND_A_PERSON = 0.72
 OVER_THE_EDGE = 0.2  # the share of crops that may show padding, as the edge of a frame does
-AT_NIGHT, IN_COLOURED_LIGHT, COMPRESSED = 0.1, 0.22, 0.14
+AT_NIGHT, IN_COLOURED_LIGHT, COMPRESSED = 0.08, 0.16, 0.1
 PACKED = 0.12  # of the pasted crowds
 DRAWN_IMAGES, DRAWN_SIDE_PX = 16, 256
 LEAST_PACKED_PEOPLE = 200

@@ -19,7 +19,7 @@ from crowd_nodes.learning.networks.pdnet import DENSITY_GAIN, POINT_STRIDE, Pdne
 from crowd_nodes.learning.settings import PointLossSettings
 
 FOCAL_ALPHA, FOCAL_GAMMA = 0.65, 2.0
-LEAST_FALSE_SCORE = 0.25
+LEAST_FALSE_SCORE, MOST_MISTAKE = 0.25, 1.5
 COUNT_BLOCK_PX, LEAST_COUNT_VARIANCE = 32, 0.25
 SSIM_WINDOW, SSIM_SIGMA, SSIM_C1, SSIM_C2 = 11, 1.5, 0.01**2, 0.03**2
 
@@ -76,7 +76,9 @@ def _count_loss(predicted: Tensor, truth: Tensor, crops: Sequence[PointCrop]) ->
 
 
 def false_points(output: PdnetOutput, crops: Sequence[PointCrop]) -> Iterator[tuple[float, Aim]]:
-    """Each crop's surest point that is far from every head, with its score.
+    """Each crop's surest point that is far from every head, and how bad that crop is.
+
+    One false point gives its own score. A false crowd gives more, though none of its points may be sure.
 
     The place that a crop was aimed at is left out: an unlabelled person would otherwise come back for ever.
     """
@@ -93,7 +95,7 @@ def false_points(output: PdnetOutput, crops: Sequence[PointCrop]) -> Iterator[tu
         if len(rows):
             surest = rows[score[rows].argmax()]
             x, y = window.source_of(reference[surest]).tolist()
-            yield float(score[surest]), aim._replace(x=x, y=y)
+            yield min(float(np.cbrt((score[rows] ** 3).sum())), MOST_MISTAKE), aim._replace(x=x, y=y)
 
 
 def ssim(first: Tensor, second: Tensor) -> Tensor:

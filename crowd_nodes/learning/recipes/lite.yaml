@@ -13,10 +13,10 @@ sets:
   - path: visdrone_more_train
     credit: VisDrone (Zhu et al.)
     weight: 48
-    min_scale: 0.45
-    max_scale: 1.45
-    overhead: 0.55
-    compose: 0.17
+    min_scale: 0.36
+    max_scale: 1.35
+    overhead: 0.62
+    compose: 0.3
     validate: ^(9999(942|950|966|981|984|990)|0000(150|197|309|366))_
   - path: aerial/visdrone
     credit: VisDrone (Zhu et al.)
@@ -28,10 +28,10 @@ sets:
   - path: aerial/manipal
     credit: Manipal-UAV (Akshatha et al.)
     weight: 3
-    min_scale: 0.5
-    max_scale: 1.5
+    min_scale: 0.4
+    max_scale: 1.4
     overhead: 0.7
-    compose: 0.25
+    compose: 0.35
     validate: ^40_RD_
   - path: aerial/unicamp
     credit: Unicamp-UAV (Simoes et al.)
@@ -66,12 +66,12 @@ sets:
     validate: ^[01]_100_
   - path: VOCdevkit/VOC2007
     credit: Pascal VOC 2007 (Everingham et al.), as background
-    weight: 7
+    weight: 9
     min_scale: 0.45
     max_scale: 1.8
     overhead: 0.5
     compose: 0.1
-    repaint: 0.45
+    repaint: 0.55
     background: true
     skip: '[05]\.jpg'  # numbers that divide by 5 are for testing
   - path: TinyPerson/train
