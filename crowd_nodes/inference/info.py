@@ -15,10 +15,11 @@ FORMAT_VERSION = 3
 INPUT_CONVENTION = "uint8, 1 x height x width x 3, BGR, sides multiples of 32"
 SIDE_MULTIPLE_PX = 32
 PAD_GREY = 114
-CALIBRATION_KEYS = (
-    *("odds_bias", "odds_score", "odds_rival", "odds_crowd", "odds_size"),
-    *("dense_people", "point_gain", "density_gain", "error_base", "error_doubt", "error_lone"),
-)
+# What a calibrated points model's `decoding` holds. docs/models.md defines each.
+FEATURES = ("bias", "score", "rival", "size", "crowd", "sure")
+ODDS_KEYS, PEOPLE_KEYS = (tuple(f"{kind}_{name}" for name in FEATURES) for kind in ("odds", "people"))
+ERROR_KEYS = ("error_shared", "error_shared_doubt", "error_lone", "error_lone_doubt")
+CALIBRATION_KEYS = (*ODDS_KEYS, *PEOPLE_KEYS, "dense_people", "density_gain", *ERROR_KEYS)
 _LEAST_DECODING = {"points": {"spacing_px": 1, "merge_radius_px": 0}, "boxes": {"long_side_px": 1, "short_side_px": 1}}
 
 

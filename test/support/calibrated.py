@@ -7,17 +7,16 @@ can hold texture. People are as wide as the tests say, times the scale at which 
 import numpy as np
 
 from crowd_nodes.inference.engine import Model
-from crowd_nodes.inference.info import ModelInfo
+from crowd_nodes.inference.info import CALIBRATION_KEYS, ModelInfo
 
-CALIBRATION = {
-    **{"odds_bias": 0, "odds_score": 1, "odds_rival": 0, "odds_crowd": 0, "odds_size": 0},
-    **{"dense_people": 25, "point_gain": 1, "density_gain": 1},
-    **{"error_base": 0.1, "error_doubt": 0.4, "error_lone": 1},
+CALIBRATION = dict.fromkeys(CALIBRATION_KEYS, 0) | {
+    **{"odds_score": 1, "people_score": 1, "dense_people": 25, "density_gain": 1},
+    **{"error_shared": 0.3, "error_shared_doubt": 3, "error_lone": 1},
 }
 
 
 def painted_model(person_px=lambda width: 12, **decoding):
-    """Its probability is the score itself."""
+    """A candidate's probability, and what it adds to the count, are the score itself."""
 
     def run(batch):
         score = batch[:, 2::4, 2::4, 2].astype(np.float32) / 255

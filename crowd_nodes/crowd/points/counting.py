@@ -2,69 +2,31 @@
 
 from __future__ import annotations
 
-import dataclasses
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.spatial import cKDTree
 
-from crowd_nodes.common.count_error import CountError
 from crowd_nodes.common.frame import Array
-from crowd_nodes.crowd.points.candidates import DENSITY_STRIDE, Candidates
-from crowd_nodes.crowd.points.probability import sum_around
+from crowd_nodes.crowd.points.candidates import Candidates
+from crowd_nodes.crowd.points.probability import as_map, sum_around
 
 _DENSE_PX = 88  # the square in which `dense_people` are counted
 _DENSE_RANGE = 3.0  # at this many times `dense_people`, the density map alone counts
 _REACH_PX = 48.0
 
 
-@dataclass(frozen=True, eq=False)
-class Expected:
-    """The people that each candidate adds to the count: by its own probability, and by its share of the density map.
+def density_shares(candidates: Candidates, probability: Array, dense_people: float) -> tuple[Array, Array]:
+    """For each candidate: how far the density map takes over the count there, from 0 to 1, and the people it gives.
 
-    The second takes over from the first as the crowd around it gets too dense to tell heads apart.
+    The map's people are shared among the candidates by their probabilities.
     """
-
-    by_points: Array
-    by_density: Array
-
-
-@dataclass(frozen=True)
-class Counting:
-    """The fields are keys of a model's `decoding`. Validation chooses them."""
-
-    dense_people: float
-    point_gain: float
-    density_gain: float
-    error_base: float
-    error_doubt: float
-    error_lone: float
-
-    @classmethod
-    def of(cls, decoding: Mapping[str, float]) -> Counting:
-        return cls(*(decoding[field.name] for field in dataclasses.fields(cls)))
-
-    def people(self, expected: Expected) -> Array:
-        return np.asarray(self.point_gain * expected.by_points + self.density_gain * expected.by_density)
-
-    def error(self, frame_doubt: float) -> CountError:
-        return CountError(self.error_base + self.error_doubt * frame_doubt, self.error_lone)
-
-
-def expected_people(candidates: Candidates, still: Array, moving: Array, dense_people: float) -> Expected:
-    """`still` are the probabilities from the picture alone, and `moving` those with the evidence of motion."""
-    xy, density = candidates.points.xy, candidates.density
-    columns, rows = (xy // DENSITY_STRIDE).astype(int).T
-    by_cell = np.bincount(rows * density.shape[1] + columns, still, density.size).reshape(density.shape)
-    mapped, pointed = (sum_around(cells.astype(np.float32), xy, _DENSE_PX) for cells in (density, by_cell))
+    xy = candidates.points.xy
+    mapped, pointed = (
+        sum_around(cells, xy, _DENSE_PX) for cells in (candidates.density, as_map(candidates, probability))
+    )
     dense = np.clip(np.log(np.maximum(mapped, dense_people) / dense_people) / np.log(_DENSE_RANGE), 0, 1)
-    return Expected((1 - dense) * moving, dense * still * mapped / np.maximum(pointed, 1e-6))
-
-
-def shown_score(probability: Array, expected: Expected) -> Array:
-    """A candidate that stands for much of a dense crowd gets a point, even if no single head there is certain."""
-    return np.asarray(np.maximum(probability, np.minimum(expected.by_density, 0.5)), np.float32)
+    return dense, dense * probability * mapped / np.maximum(pointed, 1e-6)
 
 
 def owners(xy: Array, is_shown: Array) -> Array:
@@ -80,3 +42,9 @@ def owners(xy: Array, is_shown: Array) -> Array:
 def doubt(probability: Array, people: Array) -> float:
     """From 0, if every counted person is certain, to 1. It rises in poor light, and as people get small."""
     return float(1 - (probability @ people + 0.5) / (people.sum() + 1))
+
+
+def error_widths(terms: Sequence[float] | Array, frame_doubt: Array | float) -> tuple[Array, Array]:
+    """`CountError`'s two widths, from a model's `ERROR_KEYS`."""
+    shared, shared_doubt, lone, lone_doubt = terms
+    return shared * np.exp(shared_doubt * (frame_doubt - 0.5)), lone * np.exp(lone_doubt * (frame_doubt - 0.5))

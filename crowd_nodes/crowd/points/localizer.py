@@ -20,9 +20,10 @@ from crowd_nodes.crowd.points.motion import FramePair, log_likelihood_ratio
 from crowd_nodes.crowd.points.scale import find_at_best_scale, usual_person_px
 from crowd_nodes.inference.catalog import model_path
 from crowd_nodes.inference.engine import EngineSettings, Model, Session
+from crowd_nodes.inference.info import ERROR_KEYS, ODDS_KEYS, PEOPLE_KEYS
 
 WEAK_SHARE = 0.5  # of the threshold: points from here on may continue a track
-SURE = 0.5
+SURE = 0.4
 
 
 @dataclass(frozen=True)
@@ -70,24 +71,27 @@ class Localizer:
     ) -> Localization:
         """The second half of `locate`, for an image of this width and height."""
         decoding, xy = self.model.info.decoding, candidates.image_xy
-        rules = counting.Counting.of(decoding)
-        log_odds = probability.features(candidates) @ [decoding[name] for name in probability.FEATURES]
-        still = moving = expit(log_odds)
+        features = probability.features(candidates)
+        odds, weight = (features @ [decoding[key] for key in keys] for keys in (ODDS_KEYS, PEOPLE_KEYS))
+        still, evidence = expit(odds), np.zeros(len(xy))
         if frames and len(xy) and (movement := frames.movement(xy, xy[still >= SURE])) is not None:
-            moving = expit(log_odds + log_likelihood_ratio(candidates.points.xy, movement, still >= SURE))
-        expected = counting.expected_people(candidates, still, moving, rules.dense_people)
+            evidence = log_likelihood_ratio(candidates.points.xy, movement, still >= SURE)
         # Standing still may lower what a point adds to the count, but never takes the point away.
-        score = counting.shown_score(np.maximum(still, moving), expected)
+        score = expit(odds + evidence.clip(0)).astype(np.float32)
         is_shown = score >= self.threshold
         owner = counting.owners(candidates.points.xy, is_shown)
-        own_people = rules.people(expected) * (owner >= 0)
+        dense, mapped = counting.density_shares(candidates, still, decoding["dense_people"])
+        own_people = ((1 - dense) * expit(weight + evidence) + decoding["density_gain"] * mapped) * (owner >= 0)
+        shared, lone = counting.error_widths([decoding[key] for key in ERROR_KEYS], counting.doubt(still, own_people))
+        # A dense crowd with no sure head is not counted, since furrows look the same. The interval still allows for it.
+        uncounted = math.log1p(mapped @ (owner < 0) / (own_people.sum() + 1))
         people = is_shown if self._counts_points else np.bincount(owner.clip(0), own_people, len(xy))
         order = np.argsort(-score, kind="stable")[: np.count_nonzero(score >= min(floor, self.threshold))]
         return Localization(
             Points.of(np.minimum(xy[order], np.array(size) - 1), score[order]),
             people[order].astype(np.float32),
             _density_in_image(candidates.density, size),
-            rules.error(counting.doubt(still, own_people)),
+            CountError(max(float(shared), uncounted), float(lone)),
             usual_person_px(candidates),
         )
 

@@ -1,4 +1,4 @@
-"""Turns the network's scores into the probability that each candidate is a person."""
+"""What the probability that a candidate is a person depends on."""
 
 from __future__ import annotations
 
@@ -9,29 +9,37 @@ from scipy.special import logit
 
 from crowd_nodes.common.frame import Array
 from crowd_nodes.crowd.points.candidates import DENSITY_STRIDE, Candidates
-from crowd_nodes.inference.info import CALIBRATION_KEYS
 
 # Under this score a candidate's probability is too small to matter.
 LEAST_SCORE = 0.14
-# The log-odds are a weighted sum of these. A model's `decoding` holds the weights, under the same names.
-FEATURES = tuple(key for key in CALIBRATION_KEYS if key.startswith("odds_"))
 USUAL_PERSON_PX = 12.0
 _RIVAL_PX, _RIVALS = 8.0, 6
 _CROWD_PX = 200
 
 
 def features(candidates: Candidates) -> Array:
-    """One row for each candidate, and one column for each of `FEATURES`."""
+    """One row for each candidate, and one column for each of a model file's `FEATURES`.
+
+    A real crowd has some sure people in it. Foliage and furrows fill the density map too, but with faint scores.
+    """
     points = candidates.points
     return np.column_stack(
         [
             np.ones(len(points)),
             logit(points.score.clip(1e-4, 1 - 1e-4)),
             _rivalry(points.xy, points.score),
-            np.log1p(sum_around(candidates.density, points.xy, _CROWD_PX)),
             np.nan_to_num(np.log(candidates.person_px / USUAL_PERSON_PX)),
+            np.log1p(sum_around(candidates.density, points.xy, _CROWD_PX)),
+            np.log(sum_around(as_map(candidates, points.score**8), points.xy, _CROWD_PX) + 0.003),
         ]
     )
+
+
+def as_map(candidates: Candidates, values: Array) -> Array:
+    """One value for each candidate, summed in the cells of the density map."""
+    shape = candidates.density.shape
+    columns, rows = (candidates.points.xy // DENSITY_STRIDE).astype(int).T
+    return np.bincount(rows * shape[1] + columns, values, shape[0] * shape[1]).reshape(shape).astype(np.float32)
 
 
 def sum_around(cells: Array, xy: Array, side_px: int) -> Array:

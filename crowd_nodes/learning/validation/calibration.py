@@ -23,22 +23,23 @@ from crowd_nodes.datasets.labels import Sample
 from crowd_nodes.evaluation import point_metrics
 from crowd_nodes.evaluation.resolution import crush_readings, least_spacing_px
 from crowd_nodes.inference.engine import Model
-from crowd_nodes.inference.info import CALIBRATION_KEYS, FORMAT_VERSION, ModelInfo
+from crowd_nodes.inference.info import CALIBRATION_KEYS, FEATURES, FORMAT_VERSION, ModelInfo
 from crowd_nodes.learning.data.held_out import HeldOut
 from crowd_nodes.learning.recipe import DataSet
-from crowd_nodes.learning.validation.rows import Rows, count_merit, frames_of, mean_and_worst, rows_of
+from crowd_nodes.learning.validation.rows import SPARE_PEOPLE, Rows, count_merit, frames_of, mean_and_worst, rows_of
 
-THRESHOLDS = (0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
-DENSE_PEOPLE = (4.0, 10.0, 25.0)
-GAINS = np.geomspace(0.7, 2.0, 36)
-# A small validation set moves the weights only a little from these, which suit PDNet's focal loss.
-USUAL_ODDS, USUAL_WEIGHT = np.array([0.5, 3.0, -3.0, 0.0, 0.0]), 2.0
-USUAL_ERROR, USUAL_ERROR_WEIGHT = np.array([0.1, 0.4, 1.5]), 2.0
-# Other places are harder than those that the calibration was fitted on, so its interval holds more than 90% here.
-COVERAGE = 0.92
-# A frame's labels are far from independent: one counts as this many candidates' worth, at most.
+THRESHOLDS = (0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
+DENSE_PEOPLE = (10.0, 30.0)
+# A small validation set moves the fits only a little from these, which suit PDNet's focal loss.
+USUAL_ODDS, USUAL_WEIGHT = np.array([0.0, 2.5, -2.0, 0.0, 0.0, 0.0]), 0.5
+USUAL_ERROR, USUAL_ERROR_WEIGHT = np.array([np.log(0.25), 2.0, np.log(1.5), 2.0]), 0.05
+PEOPLE_PULL = 0.01  # of the count's weights, towards those of the probability
+COVERAGE, EMPTY_ROW_WEIGHT = 0.9, 0.2
+# A frame's candidates are far from independent. All of them together weigh about as much as this many people.
 FRAME_WEIGHT_PEOPLE = 20
 NEVER_RESOLVED_PX = 1000.0  # JSON has no infinity
+# A higher score must mean a likelier person, however little the network has learnt yet.
+_BOUNDS = [(1, None) if name == "score" else (None, None) for name in FEATURES]
 MATCH_COLUMN = point_metrics.HEADLINE_RADIUS_PX - 1
 
 
@@ -75,15 +76,14 @@ def observe(model: Model, images: Iterable[HeldOut]) -> list[Observed]:
 def calibrate(info: ModelInfo, observed: Sequence[Observed]) -> ModelInfo:
     """Videos are left out, as the calibration is that of one picture alone."""
     stills = [one for one in observed if one.frames is None] or list(observed)
-    weights = _fit_odds(stills)
-    chances = [expit(one.features @ weights) for one in stills]
-    choices = itertools.product(THRESHOLDS, DENSE_PEOPLE)
-    best = max((_fit_count(stills, chances, *choice) for choice in choices), key=lambda fit: fit.merit)
-    values = (*weights, best.dense_people, *best.gains, *_fit_error(stills, best))
-    decoding = _geometry(info) | {
-        key: round(float(value), 4) for key, value in zip(CALIBRATION_KEYS, values, strict=True)
-    }
-    return dataclasses.replace(info, threshold=best.threshold, decoding=decoding, format_version=FORMAT_VERSION)
+    odds = _fit_odds(stills)
+    fits = [_fit_count(stills, odds, *choice) for choice in itertools.product(THRESHOLDS, DENSE_PEOPLE)]
+    best = max(fits, key=lambda fit: fit.merit)
+    values = (*odds, *best.weights, best.dense_people, best.density_gain, *_fit_error(stills, best))
+    decoding = {key: round(float(value), 4) for key, value in zip(CALIBRATION_KEYS, values, strict=True)}
+    return dataclasses.replace(
+        info, threshold=best.threshold, decoding=_geometry(info) | decoding, format_version=FORMAT_VERSION
+    )
 
 
 def with_resolution(model: Model, sets: Sequence[DataSet]) -> Model:
@@ -119,7 +119,9 @@ def _fit_odds(observed: Sequence[Observed]) -> Array:
     """Logistic regression."""
     features = np.vstack([one.features[one.counted] for one in observed])
     sign = np.concatenate([np.where(one.correct[one.counted], 1.0, -1.0) for one in observed])
-    shares = [FRAME_WEIGHT_PEOPLE / (FRAME_WEIGHT_PEOPLE + len(one.sample.points)) for one in observed]
+    # A false crowd is one mistake, however many points it has.
+    sizes = [max(len(one.sample.points), 4 * (one.candidates.points.score**4).sum()) for one in observed]
+    shares = FRAME_WEIGHT_PEOPLE / (FRAME_WEIGHT_PEOPLE + np.array(sizes))
     share = np.repeat(shares, [one.counted.sum() for one in observed])
 
     def loss(weights: Array) -> tuple[float, Array]:
@@ -127,9 +129,7 @@ def _fit_odds(observed: Sequence[Observed]) -> Array:
         slope = 2 * USUAL_WEIGHT * moved - (share * sign * expit(-margin)) @ features
         return USUAL_WEIGHT * moved @ moved - share @ log_expit(margin), slope
 
-    # A higher score must mean a likelier person, however little the network has learnt yet.
-    bounds = [(1, None) if name == "odds_score" else (None, None) for name in probability.FEATURES]
-    return np.asarray(minimize(loss, USUAL_ODDS, jac=True, bounds=bounds).x)
+    return np.asarray(minimize(loss, USUAL_ODDS, jac=True, bounds=_BOUNDS).x)
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,53 +137,70 @@ class _CountFit:
     merit: float
     threshold: float
     dense_people: float
-    gains: tuple[float, float]
+    weights: Array
+    density_gain: float
     counts: Array
     doubts: Array
 
 
-def _fit_count(
-    observed: Sequence[Observed], chances: Sequence[Array], threshold: float, dense_people: float
-) -> _CountFit:
-    """The gains that count best with this threshold. The merit also holds the F1 score of the points that it shows."""
-    table = []
-    for one, chance in zip(observed, chances, strict=True):
-        expected = counting.expected_people(one.candidates, chance, chance, dense_people)
-        is_shown = counting.shown_score(chance, expected) >= threshold
+def _fit_count(observed: Sequence[Observed], odds: Array, threshold: float, dense_people: float) -> _CountFit:
+    """The weights that count best with this threshold. The merit also holds the F1 score of the points that it shows.
+
+    The sum of the probabilities would count too few, as it leaves out the people whom the network does not see at all.
+    """
+    parts, shown, hits = [], np.zeros(len(observed)), np.zeros(len(observed))
+    for number, one in enumerate(observed):
+        chance = expit(one.features @ odds)
+        is_shown = chance >= threshold
+        shown[number], hits[number] = (is_shown & one.counted).sum(), (is_shown & one.correct).sum()
         owner = counting.owners(one.candidates.points.xy, is_shown)
-        kept = (owner >= 0) & one.counted[owner]
-        frame_doubt = counting.doubt(chance, (expected.by_points + expected.by_density) * (owner >= 0))
-        shown, hits = (is_shown & one.counted).sum(), (is_shown & one.correct).sum()
-        table.append((expected.by_points @ kept, expected.by_density @ kept, frame_doubt, shown, hits))
-    by_points, by_density, doubts, shown, hits = np.array(table).T
+        shares = counting.density_shares(one.candidates, chance, dense_people)
+        part = np.column_stack([np.full(len(chance), number), chance, *shares, one.features])
+        parts.append(part[(owner >= 0) & one.counted[owner]])
+    table = np.vstack(parts)
+    frame, (chance, dense, mapped), features = table[:, 0].astype(int), table[:, 1:4].T, table[:, 4:]
     people, rows = np.array([len(one.sample.points) for one in observed]), _rows(observed)
+    share = sum(row / row.sum() for row in rows)
 
-    def merit_of(gains: tuple[float, float]) -> float:
-        errors = np.abs(gains[0] * by_points + gains[1] * by_density - people)
-        merits = [count_merit(errors[row].mean(), people[row].mean()) for row in rows if people[row].any()]
-        # Between equals, such as where no crowd is dense, a gain of 1 wins.
-        return mean_and_worst(merits) - sum(math.log(gain) ** 2 for gain in gains)
+    def own_people(values: Array) -> Array:
+        return np.asarray((1 - dense) * expit(features @ values[:-1]) + np.exp(values[-1]) * mapped)
 
-    gains = max(itertools.product(GAINS, GAINS), key=merit_of)
-    counts = gains[0] * by_points + gains[1] * by_density
+    def loss(values: Array) -> tuple[float, Array]:
+        """About the mean relative error of the counts, with its gradient."""
+        counts = np.bincount(frame, own_people(values), len(people)) + SPARE_PEOPLE
+        miss = np.log(counts / (people + SPARE_PEOPLE))
+        size, moved = np.hypot(miss, 0.1), values - np.append(odds, 0)
+        pull, weight = (share * miss / size / counts)[frame], expit(features @ values[:-1])
+        slope = np.append((pull * (1 - dense) * weight * (1 - weight)) @ features, np.exp(values[-1]) * pull @ mapped)
+        return share @ size + PEOPLE_PULL * moved @ moved, slope + 2 * PEOPLE_PULL * moved
+
+    values = minimize(loss, np.append(odds, 0), jac=True, bounds=[*_BOUNDS, (-0.3, 0.7)]).x
+    own = own_people(values)
+    counts = np.bincount(frame, own, len(people))
+    ends = np.searchsorted(frame, np.arange(1, len(people)))
+    doubts = np.array(list(map(counting.doubt, np.split(chance, ends), np.split(own, ends))))
     counted = [count_merit(np.abs(counts - people)[row].mean(), people[row].mean()) for row in rows]
     pointed = [200 * hits[row].sum() / (shown + people)[row].sum() for row in rows if people[row].any()]
-    return _CountFit(mean_and_worst(counted) + mean_and_worst(pointed), threshold, dense_people, gains, counts, doubts)
+    merit = mean_and_worst(counted) + mean_and_worst(pointed)
+    return _CountFit(merit, threshold, dense_people, values[:-1], math.exp(values[-1]), counts, doubts)
 
 
 def _fit_error(observed: Sequence[Observed], fit: _CountFit) -> Array:
-    """`CountError`'s widths, by quantile regression in which every condition weighs the same."""
+    """The values of `ERROR_KEYS`, by quantile regression in which all conditions with people weigh the same."""
     people = np.array([len(one.sample.points) for one in observed])
     miss = np.abs(np.log((people + 1) / (fit.counts + 1)))
-    weight = sum(row / row.sum() for row in _rows(observed))
+    # A false crowd on empty ground is thousands of percent off. To cover that would make every interval useless.
+    weight = sum(row / row.sum() * (1 if people[row].any() else EMPTY_ROW_WEIGHT) for row in _rows(observed))
     weight *= len(observed) / np.sum(weight)
 
-    def loss(log_ratios: Array) -> float:
-        base, doubt, lone = USUAL_ERROR * np.exp(log_ratios)
-        width = np.sqrt((base + doubt * fit.doubts) ** 2 + lone**2 / (fit.counts + 1))
-        # In logarithms, so that the narrow intervals of crowds matter as much as the wide ones of a few people.
-        excess = np.log(miss + 1e-3) - np.log(width)
-        pinball = np.maximum(COVERAGE * excess, (COVERAGE - 1) * excess)
-        return float(weight @ pinball + (1 - COVERAGE) * USUAL_ERROR_WEIGHT * log_ratios @ log_ratios)
+    def terms(values: Array) -> Array:
+        return np.array([math.exp(values[0]), values[1], math.exp(values[2]), values[3]])
 
-    return np.asarray(USUAL_ERROR * np.exp(minimize(loss, np.zeros(3), method="Nelder-Mead").x))
+    def loss(values: Array) -> float:
+        shared, lone = counting.error_widths(terms(values), fit.doubts)
+        # In logarithms, so that the narrow intervals of crowds matter as much as the wide ones of a few people.
+        excess = np.log(miss + 1e-3) - np.log(shared**2 + lone**2 / (fit.counts + 1)) / 2
+        pinball, moved = np.maximum(COVERAGE * excess, (COVERAGE - 1) * excess), values - USUAL_ERROR
+        return float(weight @ pinball + USUAL_ERROR_WEIGHT * moved @ moved)
+
+    return terms(minimize(loss, USUAL_ERROR, method="Nelder-Mead", bounds=[(-3, 1), (0, 6)] * 2).x)

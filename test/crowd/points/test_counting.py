@@ -23,7 +23,7 @@ def test_nobody_is_zero_with_an_interval_that_allows_a_missed_person():
     assert found.error.interval(0) == (0, 2)
 
 
-def test_the_count_is_the_sum_of_the_probabilities():
+def test_the_count_is_a_sum_over_the_candidates():
     found = locate(painted(lattice(0.6)))
     assert len(found.points) == 20 * 16
     assert found.count == 192
@@ -41,13 +41,21 @@ def test_a_threshold_that_the_user_sets_counts_the_points_that_reach_it():
     assert locate(painted([(22, 22, 0.6), (62, 22, 0.6), (102, 22, 0.3)]), threshold=0.5).people.tolist() == [1, 1, 0]
 
 
-@pytest.mark.parametrize("score", [0.2, 0.9])
+@pytest.mark.parametrize("score", [0.45, 0.9])
 def test_the_density_map_counts_a_crowd_whose_heads_cannot_be_told_apart(score):
     image = painted(lattice(score, 8))
     image[..., 1] = 128
     found = locate(image)
     assert found.count == pytest.approx(found.density.sum(), rel=0.08)
     assert found.count > 1.5 * np.count_nonzero(found.people) > 1000
+
+
+def test_a_crowd_that_only_the_density_map_sees_is_never_a_sure_zero():
+    image = painted(lattice(0.2, 8))
+    image[..., 1] = 128
+    found = locate(image)
+    assert found.count == 0
+    assert found.error.interval(0)[1] > 0.9 * found.density.sum()
 
 
 def test_the_interval_is_wider_where_the_model_is_in_doubt():
@@ -75,7 +83,7 @@ def test_large_people_are_found_in_a_smaller_copy_and_each_gets_one_point():
 def test_a_damaged_calibration_is_refused():
     info = painted_model().info
     for decoding in (
-        {k: v for k, v in info.decoding.items() if k != "point_gain"},
+        {k: v for k, v in info.decoding.items() if k != "density_gain"},
         info.decoding | {"odds_size": np.nan},
     ):
         with pytest.raises(InputError, match="damaged"):
