@@ -13,8 +13,9 @@ import numpy as np
 
 from crowd_nodes.calibration.files import read_calibration
 from crowd_nodes.calibration.rig import RectifiedRig
-from crowd_nodes.common.boxes import Boxes
+from crowd_nodes.common.boxes import Boxes, box_iou
 from crowd_nodes.datasets.stereo.labels import Targets, read_targets
+from crowd_nodes.detection.detector import DetectorSettings, load_detector
 from crowd_nodes.evaluation.stereo.scoring import score_verdicts
 from crowd_nodes.media.images import list_images, read_image
 from crowd_nodes.stereo.pairs.rectification import Rectifier
@@ -85,13 +86,16 @@ def views(shared_data, real):
     return found
 
 
+def _distance_m(view):
+    return np.where(np.isnan(view.targets.distance_m), view.verify().boxes.distance_m, view.targets.distance_m)
+
+
 @functools.cache
 def near_people(shared_data):
     """One view for each person within NEAR_M: by KITTI's label or, with none, by stereo."""
     found = []
     for view in views(shared_data, True):
-        labelled_m = view.targets.distance_m
-        distance_m = np.where(np.isnan(labelled_m), view.verify().boxes.distance_m, labelled_m)
+        labelled_m, distance_m = view.targets.distance_m, _distance_m(view)
         for row in np.flatnonzero(distance_m <= NEAR_M):
             targets = Targets.of(view.targets.xyxy[row], True, labelled_m[row])
             found.append((dataclasses.replace(view, targets=targets), distance_m[row]))
@@ -133,6 +137,19 @@ def middlebury_planes(shared_data):
         yield View(rig, left, right, Targets.of(boxes, False)), truth_px
 
 
+def through_the_detector(shared_data):
+    """The verdict, or -1 if missed, of every labelled person, and which are near. Sequences are tracked."""
+    detector, verifiers, verdicts, near = load_detector(DetectorSettings()), {}, [], []
+    for index, view in enumerate(views(shared_data, True)):
+        verifier = verifiers.setdefault(view.rig, Verifier(VerifierSettings(), view.rig))
+        time_s = index / 14 if index < 11 else index / 10 if index < 26 else None
+        found = verifier.verify(view.left, view.right, detector.detect(view.left), time_s=time_s).boxes
+        overlap = np.pad(box_iou(view.targets.xyxy, found.xyxy), ((0, 0), (0, 1)), constant_values=0.5)
+        verdicts += np.append(found.verdict.astype(int), -1)[overlap.argmax(axis=1)].tolist()
+        near += (_distance_m(view) <= NEAR_M).tolist()
+    return np.array(verdicts), np.array(near)
+
+
 def _print_scores(shared_data):
     sets = {
         "people": views(shared_data, True),
@@ -147,6 +164,10 @@ def _print_scores(shared_data):
             unknown, real, pseudo = np.bincount(result.outcome, minlength=3)
             error = result.summary()["median_distance_error_percent"]
             print(f"{name}, {method}: {real} real, {pseudo} pseudo, {unknown} unknown; distance error {error:.1f}%")
+    verdicts, near = through_the_detector(shared_data)
+    for name, chosen in (("people", verdicts), ("people within 12 m", verdicts[near])):
+        missed, unknown, real, pseudo = np.bincount(chosen + 1, minlength=4)
+        print(f"{name}, through the detector: {real} real, {pseudo} pseudo, {unknown} unknown, {missed} missed")
 
 
 if __name__ == "__main__":

@@ -73,12 +73,20 @@ class CameraInput:
         self._infos: dict[str, CameraInfo] = {}
         self._bit_depths = BitDepth(), BitDepth()
         self._held: HoldQueue[CameraMessages] = HoldQueue(node, self._release)
-        for topic in self.info_topics:
-            node.subscribe(CameraInfo, topic, functools.partial(self._on_info, topic), watch=False)
         # Pairs that have been through stereo_capture before, as in a replayed bag, hide their skew under one stamp.
         prefix, is_ours, _ = self._names[LEFT].rpartition(RECTIFIED_TOPICS[LEFT])
         self._details = Companion(node, PairDetails, prefix + DETAILS_TOPIC, self._hold) if is_ours else None
-        self._images = self._subscribe_images(max_skew_s)
+        self._pairs = PairListener(node, self._names, self._on_images, max_skew_s)
+        self._images: list[Input] = []
+
+    def subscribe(self) -> list[Input]:
+        """Subscribe to the images and their calibration. Call it again after unsubscribing from what it gives."""
+        infos = [
+            self._node.subscribe(CameraInfo, topic, functools.partial(self._on_info, topic), watch=False)
+            for topic in self.info_topics
+        ]
+        self._images = self._subscribe_images()
+        return [*infos, *self._images]
 
     def frame(self, messages: CameraMessages, checks_alignment: bool = True) -> StereoFrame:
         """Decode a pair. An InputError refuses it."""
@@ -96,12 +104,11 @@ class CameraInput:
         pair = dataclasses.replace(pair, infos=messages.infos, fault=fault)
         return pair if messages.details is None else pair.with_details(messages.details)
 
-    def _subscribe_images(self, max_skew_s: float) -> list[Input]:
+    def _subscribe_images(self) -> list[Input]:
         node, (left, second), transport = self._node, self._names, self._topics.transport
         if left == second:
             return [node.subscribe_image(left, self._on_images, transport)]
-        pairs = PairListener(node, self._names, self._on_images, max_skew_s)
-        on_left, on_second = (functools.partial(pairs.add, side) for side in (LEFT, RIGHT))
+        on_left, on_second = (functools.partial(self._pairs.add, side) for side in (LEFT, RIGHT))
         choices = image_choices(second, transport, "compressedDepth" if self._topics.has_depth else "compressed")
         return [node.subscribe_image(left, on_left, transport), node.subscribe_any(choices, on_second, watch=True)]
 

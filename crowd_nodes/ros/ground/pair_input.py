@@ -11,7 +11,6 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.timeline import Timeline
 from crowd_nodes.media.bit_depth import BitDepth
 from crowd_nodes.msg import StereoPair
-from crowd_nodes.ros.base.connected import image_choices
 from crowd_nodes.ros.base.node import ProcessingNode
 from crowd_nodes.ros.base.subscriptions import Input
 from crowd_nodes.ros.ground.camera_input import CameraInput, CameraMessages, CameraTopics
@@ -42,21 +41,20 @@ class Pair(NamedTuple):
 
 
 class PairInput:
-    """Takes stereo/pair. While only the separate images are published, as by a bag, it synchronises those itself."""
+    """Takes stereo/pair. While nobody publishes that, it takes the separate images, and synchronises them itself."""
 
     def __init__(
         self, node: ProcessingNode[Any], deliver: Callable[[Pair], None], max_skew_s: float, left_only: bool = False
     ) -> None:
-        self._node, self._deliver, self._max_skew_s = node, deliver, max_skew_s
+        self._node, self._deliver = node, deliver
         self._timeline, self._bit_depth = Timeline(), BitDepth()
         self._rectifiers = Rectifiers((), RectificationSettings(rectified=True))
-        self._left_choices = image_choices(node.resolve_topic_name(RECTIFIED_TOPICS[0]))
-        choices = [(StereoPair, PAIR_TOPIC), *(self._left_choices if left_only else ())]
-        self._pairs = node.subscribe_any(choices, self._receive, watch=True)
-        self._cameras: CameraInput | None = None
-        self._camera_inputs: list[Input] = []
-        if not left_only:
-            node.every(_CHOICE_PERIOD_S, self._choose)
+        self._pairs = node.subscribe(StereoPair, PAIR_TOPIC, self._on_pair)
+        topics = CameraTopics(*RECTIFIED_TOPICS)
+        self._cameras = None if left_only else CameraInput(node, topics, max_skew_s, self._on_images)
+        self._separate: list[Input] = []
+        self._choose()
+        node.every(_CHOICE_PERIOD_S, self._choose)
 
     def frame(self, pair: Pair) -> StereoFrame:
         """Call it for each pair that is used, in turn. An InputError refuses the pair."""
@@ -65,7 +63,7 @@ class PairInput:
         elif isinstance(pair.message, CameraMessages) and self._cameras:
             frame = self._cameras.frame(pair.message)
         else:
-            frame = StereoFrame.of(to_frame(pair.message, self._pairs.topic, self._bit_depth), None)
+            frame = StereoFrame.of(to_frame(pair.message, RECTIFIED_TOPICS[0], self._bit_depth), None)
         return self._timeline.place(frame, pair.arrival_ns)
 
     def rig(self, pair: Pair, frame: StereoFrame) -> RectifiedRig:
@@ -75,20 +73,24 @@ class PairInput:
             raise InputError(pair.message.missing)
         return self._rectifiers.for_frame(frame).rig
 
-    def _receive(self, message: Any) -> None:
-        if isinstance(message, StereoPair) and self._pairs.conflict:
+    def _on_pair(self, message: StereoPair) -> None:
+        if self._pairs.conflict:
             message.fault = f"{self._pairs.topic}: {self._pairs.conflict}"
         self._deliver(Pair(message, time.monotonic_ns()))
 
+    def _on_images(self, message: Any) -> None:
+        if not self._node.count_publishers(self._pairs.topic):
+            self._deliver(Pair(message, time.monotonic_ns()))
+
     def _choose(self) -> None:
-        node = self._node
-        has_images = any(node.count_publishers(topic) for _, topic in self._left_choices)
-        if node.count_publishers(self._pairs.topic):
-            while self._camera_inputs:
-                node.unsubscribe(self._camera_inputs.pop())
-            node.watched += [] if self._pairs in node.watched else [self._pairs]
-        elif has_images and not self._camera_inputs:
-            known = len(node.inputs)
-            self._cameras = CameraInput(node, CameraTopics(*RECTIFIED_TOPICS), self._max_skew_s, self._receive)
-            self._camera_inputs = node.inputs[known:]
+        node, has_pairs = self._node, self._node.count_publishers(self._pairs.topic) > 0
+        if has_pairs and self._separate:
+            while self._separate:
+                node.unsubscribe(self._separate.pop())
+            node.watched.append(self._pairs)
+        elif not (has_pairs or self._separate):
             node.watched.remove(self._pairs)
+            if self._cameras:
+                self._separate = self._cameras.subscribe()
+            else:
+                self._separate = [node.subscribe_image(RECTIFIED_TOPICS[0], self._on_images)]

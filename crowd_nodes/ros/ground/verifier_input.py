@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from std_msgs.msg import Header
+
 from crowd_nodes.msg import LabeledBoxes
 from crowd_nodes.ros.base.node import LOSSLESS_QUEUE, ProcessingNode
 from crowd_nodes.ros.ground.pair_input import Pair, PairInput
@@ -30,8 +32,8 @@ class VerifierInput:
     def __init__(self, node: ProcessingNode[Any], needs_right_boxes: bool) -> None:
         self._node = node
         room = 2 * LOSSLESS_QUEUE if node.common.lossless else _HELD_STAMPS
-        self.robot = robot = RobotInput(node, lambda job, state, header: node.submit(VerifierJob(*job, state), header))
-        self._join: StampJoin[Pair, BothBoxes] = StampJoin(lambda pair, two: robot.add((pair, *two), pair.header), room)
+        self.robot = RobotInput(node, self._submit)
+        self._join: StampJoin[Pair, BothBoxes] = StampJoin(lambda *both: self.robot.add(both, both[0].header), room)
         self.pairs = PairInput(node, self._on_pair, node.settings.max_skew)
         left_topic, right_topic = DETECTION_TOPICS
         if needs_right_boxes:
@@ -48,6 +50,10 @@ class VerifierInput:
     def _on_boxes(self, left: LabeledBoxes, right: LabeledBoxes | None = None) -> None:
         self._join.add_second(stamp_ns(left.header), (left, right))
         self._report()
+
+    def _submit(self, joined: tuple[Pair, BothBoxes], robot: RobotState, header: Header) -> None:
+        pair, (left, right) = joined
+        self._node.submit(VerifierJob(pair, left, right, robot), header)
 
     def _report(self) -> None:
         text = "nothing is verified: pairs and their boxes did not come in time under the same stamp"

@@ -84,7 +84,7 @@ def to_clearing_cloud(rig: RectifiedRig, header: Header) -> PointCloud2:
 def _arc_m(rig: RectifiedRig) -> Array:
     first, last = np.arctan(np.array([-rig.cx, rig.width - rig.cx]) / rig.focal_px)
     bearing = np.arange(first - _CLEARING_MARGIN_RAD, last + _CLEARING_MARGIN_RAD, _CLEARING_STEP_RAD)
-    return _CLEARING_RANGE_M * np.column_stack([np.sin(bearing), np.zeros_like(bearing), np.cos(bearing)])
+    return np.asarray(_CLEARING_RANGE_M * np.column_stack([np.sin(bearing), np.zeros_like(bearing), np.cos(bearing)]))
 
 
 def _heading(velocity: Vector3) -> Quaternion:

@@ -47,6 +47,7 @@ class StereoCapture(ProcessingNode[StereoCaptureSettings]):
                 deliver=lambda messages: self.submit(messages, messages.header),
                 needs_infos=lambda: not self.settings.calibration_files,
             )
+            self._cameras.subscribe()
             if clashes := set(self._cameras.info_topics) & set(map(self.resolve_topic_name, INFO_TOPICS)):
                 raise InputError(
                     f"{min(clashes)} is the camera's topic and this node's too: give the graph a namespace"

@@ -73,7 +73,7 @@ class _BaggedDepth(StereoSource):
     def pairs(self) -> Iterator[StereoFrame]:
         extras = BagExtras(self._colour)
         for colour, depth in pair_frames(self._colour, self._parts[1], self._max_skew_ns):
-            frame = _with_depth(colour, depth and depth.image)
+            frame = _with_depth(colour, None if depth is None else depth.image)
             yield extras.added_to(dataclasses.replace(frame, skew_ns=(depth or colour).stamp_ns - colour.stamp_ns))
 
 

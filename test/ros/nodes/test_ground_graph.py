@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from geometry_msgs.msg import PoseArray
 from nav_msgs.msg import Odometry
+from rclpy.parameter import Parameter
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -213,6 +214,18 @@ def test_skew_lost_images_and_a_clock_that_jumps_back(yard):
         cameras.sent = 0
         assert [verdicts(cameras.ask()) for _ in range(2)] == [VERDICTS] * 2
         assert len(probe.results) == 7
+
+
+def test_two_cameras_on_one_topic_are_a_fault_and_a_new_parameter_uses_no_id_again(yard):
+    with ground(yard, calibration=str(yard)) as (graph, probe):
+        cameras = Cameras(probe)
+        before = cameras.ask()
+        assert graph.nodes["stereo_verifier"].set_parameters([Parameter("camera_z", value=0.5)])[0].successful
+        assert [[box.track_id for box in each.boxes] for each in (before, cameras.ask())] == [[0, 1], [2, 3]]
+        other = Cameras(probe)
+        other.sent = 10
+        result = other.ask()
+        assert "2 publishers" in result.fault and verdicts(result) == ["unknown"] * 2
 
 
 def test_a_replay_of_our_own_pairs_keeps_what_their_one_stamp_hides(yard):
