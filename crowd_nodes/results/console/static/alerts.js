@@ -12,7 +12,7 @@ const acknowledge = (alerts) => post("api/acknowledge", { ids: alerts.map((alert
 export function showAlerts({ alerts, history, delivery, fault, lost }) {
   showRows(byId("alerts"), "alert-row", alerts.slice(0, MOST_SHOWN), (alert) => alert.id, (row, alert) => {
     const { People: people, Density: density, Note: note } = alert.facts;
-    const facts = [`At ${timeOfDay(alert.time)}`, people && `${people} people`, density, alert.urgency === 1 && note];
+    const facts = [`At ${timeOfDay(alert.time)}`, people && `People: ${people}`, density, alert.urgency === 1 && note];
     const since = alert.since && `. Since then: ${alert.since}`;
     fill(row, { ".title": alert.title, ".facts": facts.filter(Boolean).join(" · ") + since });
     row.dataset.level = levelOf(alert);
@@ -28,7 +28,7 @@ export function showAlerts({ alerts, history, delivery, fault, lost }) {
     row.dataset.level = levelOf(alert);
   });
   const services = `${delivery.services} service${delivery.services > 1 ? "s" : ""}`;
-  setText(byId("delivery"), delivery.services ? `Also sent to ${services}` : "");
+  setText(byId("delivery"), delivery.services && !delivery.problems.length && !lost ? `Also sent to ${services}` : "");
   const headline = alerts[0]?.title ?? (fault && "NOT LIVE");
   document.title = headline ? `${headline} · Crowd console` : "Crowd console";
 }

@@ -55,9 +55,9 @@ export class Feed {
     const [state, age] = [this.#state, this.#age()];
     if (state && age > Math.max(LINK_TIMEOUT_MS, 700 * state.timeout_s)) {
       const lost = this.#isLockedOut ? "open the link that the console printed" : "no connection to the console";
-      return { ...withdrawn(state, lost), lost };
+      return { ...withdrawn(state, lost, age), lost };
     }
-    return state && age > BEAT_MS + 1000 * state.fresh_for_s ? withdrawn(state, "no new data") : state;
+    return state && age > BEAT_MS + 1000 * state.fresh_for_s ? withdrawn(state, "no new data", age) : state;
   }
 
   get picture() {
@@ -84,7 +84,7 @@ export class Feed {
   }
 }
 
-function withdrawn(state, fault) {
+function withdrawn(state, fault, ageMs) {
   const unknown = { count: null, low: null, high: null, seen: 0 };
   return {
     ...state,
@@ -92,6 +92,7 @@ function withdrawn(state, fault) {
     fault,
     ground: null,
     venue: [],
+    trend: state.trend.map(([age, ...figures]) => [age + ageMs / 1000, ...figures]),
     zones: state.zones.map((zone) => ({ ...zone, ...unknown, level: "unknown", peak_density: null, reason: fault })),
     vehicles: state.vehicles.map((vehicle) => ({ ...vehicle, count: null, level: "unknown", fault })),
   };

@@ -5,12 +5,14 @@ import { byId, freshContext, sentence, setText } from "./dom.js";
 import { drawZones } from "./shapes.js";
 
 const INK = "#10202e";
-const LEGEND_PX = 24;
+const legendPx = () => byId("legend").offsetHeight;
 const MARGIN_PX = 18;
 
 export class MapSurface {
   canvas = byId("map");
   drawsInPixels = false;
+  // The middle of the view, on the screen and on the ground.
+  #centre = [0, 0];
   #middle = [0, 0];
   #pxPerM = 0;
   #follows = true;
@@ -47,21 +49,18 @@ export class MapSurface {
   draw(state, editor) {
     const [context, width, height] = freshContext(this.canvas);
     const { ground, plan } = state;
-    if (state.vehicle !== this.#vehicle) [this.#vehicle, this.#follows, this.#pxPerM, this.#density] = [state.vehicle, true, 0, null];
-    if (!this.#pxPerM || (this.#follows && !editor.draft)) this.#fit(state, width, height - LEGEND_PX);
-    setText(byId("map-note"), ground ? "" : state.fault ? "NOT LIVE" : `No map. ${sentence(state.health.pose)}`);
     showLegend(plan.levels);
+    this.#centre = [width / 2, (height - legendPx()) / 2];
+    if (state.vehicle !== this.#vehicle) [this.#vehicle, this.#follows, this.#pxPerM, this.#density] = [state.vehicle, true, 0, null];
+    if (!this.#pxPerM || (this.#follows && !editor.draft)) this.#fit(state, width, height - legendPx());
+    setText(byId("map-note"), ground ? "" : state.fault ? "NOT LIVE" : `No map. ${sentence(state.health.pose)}`);
     context.fillStyle = UNSEEN;
     context.fillRect(0, 0, width, height);
     if (!ground) [this.#density, this.#decoding] = [null, ""];
     if (!this.#pxPerM) return;
     if (ground) this.#drawGround(context, ground, plan.levels);
     drawZones(context, this, state, editor);
-    this.#drawScale(context, height - LEGEND_PX - 10, plan.has_north);
-  }
-
-  get #centre() {
-    return [this.canvas.clientWidth / 2, (this.canvas.clientHeight - LEGEND_PX) / 2];
+    this.#drawScale(context, height - legendPx() - 10, plan.has_north);
   }
 
   #zoom(factor) {

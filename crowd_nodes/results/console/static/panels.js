@@ -7,7 +7,7 @@ const least = ({ count, high }) => (high === null ? "≥ " : "") + number(count)
 const range = ({ low, high }) => (high === null ? "" : ` (${number(low)} to ${number(high)})`);
 
 export function showHeader(state, isEditing, onPick) {
-  setText(byId("title"), (state.vehicles.length < 2 && state.vehicle) || "Crowd console");
+  setText(byId("title"), ["Crowd console", state.vehicles.length < 2 && state.vehicle].filter(Boolean).join(" · "));
   setText(byId("clock"), state.lost ? "--:--:--" : timeOfDay(state.time));
   const vehicles = state.vehicles.length > 1 ? [...state.vehicles] : [];
   vehicles.sort((first, second) => first.name.localeCompare(second.name));
@@ -26,7 +26,7 @@ export function showHeader(state, isEditing, onPick) {
     ["Link", isCut && "lost"],
   ];
   showRows(byId("health"), "health-row", checks, ([name]) => name, (row, [name, fault]) => {
-    fill(row, { ".name": name, ".word": fault ? `✖ ${fault}` : "✓ OK" });
+    fill(row, { ".name": name, ".word": fault === "unknown" ? "?" : fault ? `✖ ${fault}` : "✓ OK" });
     row.classList.toggle("bad", Boolean(fault));
   });
 }

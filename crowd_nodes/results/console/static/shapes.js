@@ -85,13 +85,15 @@ function arrowOf(surface, shape) {
   return path;
 }
 
-function drawLabel(context, surface, shape, text, [fill, ink], taken) {
+function drawLabel(context, surface, shape, whole, [fill, ink], taken) {
   const { clientWidth: width, clientHeight: height } = surface.canvas;
   const inView = onScreen(surface, shape, shape.parts[0][0]).filter(([x, y]) => x > 0 && x < width && y > 0 && y < height);
   if (!inView.length) return;
   const [xs, ys] = [0, 1].map((axis) => inView.map((point) => point[axis]));
   context.font = `700 ${width < 500 ? 12 : 14}px system-ui, sans-serif`;
-  const size = Math.min(context.measureText(text).width, width / 2) + 12;
+  const [letters, most] = [[...whole], width < 500 ? 14 : 26];
+  const text = letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : whole;
+  const size = context.measureText(text).width + 12;
   const middle = shape.line ? xs[ys.indexOf(Math.max(...ys))] : (Math.min(...xs) + Math.max(...xs)) / 2;
   const x = Math.max(Math.min(middle - size / 2, width - size), 0);
   let y = Math.min(Math.max(shape.line ? Math.max(...ys) + 5 : Math.min(...ys) - 25, 0), height - 20);
@@ -101,7 +103,7 @@ function drawLabel(context, surface, shape, text, [fill, ink], taken) {
   context.fillRect(x, y, size, 20);
   context.strokeRect(x, y, size, 20);
   context.fillStyle = ink;
-  context.fillText(text, x + 6, y + 11, size - 12);
+  context.fillText(text, x + 6, y + 11);
 }
 
 function drawDraft(context, surface, editor) {

@@ -8,7 +8,7 @@ const SPANS_S = [60, 120, 300, 600];
 export function showTrend({ trend, fault }) {
   const [context, width, height] = freshContext(byId("trend"));
   const samples = trend.map(([age, count, low, high]) => ({ age, count, low, high: high ?? count }));
-  const span = SPANS_S.find((each) => each >= (samples[0]?.age ?? 0));
+  const span = SPANS_S.find((each) => each >= (samples[0]?.age ?? 0)) ?? SPANS_S.at(-1);
   const top = 1.05 * Math.max(5, ...samples.map((each) => each.high));
   const at = (age, people) => [(width - 2) * (1 - age / span), (height - 2) * (1 - people / top)];
   const trace = (points) => {
