@@ -21,6 +21,7 @@ from crowd_nodes.common.pose import Pose, body_from_optical
 from crowd_nodes.common.settings import setting
 from crowd_nodes.detection.detector import DetectorSettings
 from crowd_nodes.detection.stream import BlindnessWatch, Detections, StreamDetector
+from crowd_nodes.stereo.depth.freezing import DepthFreezeWatch
 from crowd_nodes.stereo.pairs.frame import StereoFrame
 from crowd_nodes.stereo.pairs.rectification import RectificationSettings, Rectifiers
 from crowd_nodes.stereo.pairs.sources import PairingSettings, StereoSource
@@ -70,6 +71,7 @@ class StreamVerifier:
         self.needs_right_boxes = settings.method == "paper"
         self._settings = settings
         self._right_watch = BlindnessWatch()
+        self._depth_watch = DepthFreezeWatch()
         self._tracker: Tracker = earlier._tracker if earlier else Tracker()
         self._verifier: Verifier | None = None
 
@@ -92,7 +94,7 @@ class StreamVerifier:
             skew_s=frame.skew_ns / 1e9,
             right_boxes=right_boxes,
             odom_from_camera=None if frame.body_pose is None else _matrix(frame.body_pose) @ _matrix(mount),
-            fault=frame.fault or "; ".join(faults),
+            fault=frame.fault or "; ".join(faults) or self._depth_watch.fault(frame),
         )
         return found if frame.is_timed else dataclasses.replace(found, motion=found.motion.without_velocity())
 

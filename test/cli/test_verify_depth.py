@@ -36,6 +36,14 @@ def test_folders_give_what_the_api_gives_and_a_missing_depth_is_a_fault(yard):
             verifier.process(shot(0)[0], depth=depth)
 
 
+def test_a_frozen_depth_does_not_make_a_picture_of_whoever_steps_in(yard):
+    verifier = PersonVerifier(calib=yard / "left.yaml", model=yard / "model.onnx")
+    images = shot(0)[0], shot(1)[0], shot(2)[0][:, ::-1]
+    results = [verifier.process(image, depth=depth_mm(), stamp=step / 10) for step, image in enumerate(images)]
+    assert [each.fault for each in results] == ["", "", "the depth image is frozen"]
+    assert [each.count for each in results] == [1, 1, 2]
+
+
 def test_a_bag_brings_its_calibration_odometry_and_mount(yard):
     def records(messages):
         def link(parent, child, at, turn):

@@ -1,9 +1,14 @@
+import functools
+
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from crowd_nodes.calibration.rig import RectifiedRig
-from crowd_nodes.common.boxes import Verdict
+from crowd_nodes.common.boxes import Boxes, Verdict
+from crowd_nodes.stereo.verifier import Verifier, VerifierSettings
 from support.depth_cameras import filled, matched, sensed, smoothed, verify_depth
 from support.real_stereo import views
 from support.stereo_scenes import scene
@@ -16,13 +21,18 @@ HARSH = {
 }
 
 
+@functools.cache
+def true_depth_m(pair):
+    return pair.true_depth_m()
+
+
 def without(disparity, box):
     x1, y1, x2, y2 = box.astype(int)
     return cv2.rectangle(disparity.copy(), (x1, y1), (x2, y2), np.nan, cv2.FILLED)
 
 
 def verified(pair, change=lambda disparity, box: smoothed(disparity, 2)):
-    disparity = sensed(RIG, pair.true_depth_m(), np.random.default_rng(0))
+    disparity = sensed(RIG, true_depth_m(pair), np.random.default_rng(0))
     return verify_depth(RIG, pair.left, change(disparity, pair.targets.xyxy[0]), pair.targets.xyxy)
 
 
@@ -50,6 +60,17 @@ def test_a_person_in_a_hole_is_in_the_cloud_and_no_depth_at_all_is_a_fault():
     in_hole, blind = verified(pair, without), verified(pair, lambda disparity, box: disparity * np.nan)
     assert not in_hole.fault and 1 < in_hole.clouds[0].xyz_m[:, 2].max() < 2.9
     assert "depth image is missing or empty" in blind.fault
+
+
+@given(st.lists(st.floats(-50, 560), min_size=4, max_size=4), st.sampled_from([1, 1e-3, 1e3]))
+def test_any_box_gets_a_reason_and_a_cloud_whatever_the_unit_of_depth(corners, scale):
+    pair, (x1, y1, x2, y2) = scene("body", 2.9, rig=RIG, yaw_deg=20), corners
+    xyxy = [corners, [min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)], [x1, y1, x1 + 9, y1 + 25]]
+    camera = RectifiedRig.of_depth_camera(RIG.width, RIG.height, RIG.focal_px, RIG.cx, RIG.cy)
+    result = Verifier(VerifierSettings(), camera).verify(
+        pair.left, true_depth_m(pair) * scale, Boxes.of(xyxy), time_s=0
+    )
+    assert all(result.boxes.reason) and all(result.clouds) and Verdict.PSEUDO not in result.boxes.verdict
 
 
 def test_no_real_person_is_pseudo_in_depth_made_from_real_pairs(shared_data):
