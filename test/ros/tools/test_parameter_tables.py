@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from crowd_nodes.ros.tools.parameter_tables import with_fresh_tables
+from crowd_nodes.ros.tools.parameter_tables import tables, with_fresh_tables
 
 PAGES = sorted((Path(__file__).parents[3] / "docs").glob("*.md"))
 
@@ -13,6 +13,11 @@ PAGES = sorted((Path(__file__).parents[3] / "docs").glob("*.md"))
 def test_the_manuals_tables_are_those_of_the_settings(path):
     page = path.read_text(encoding="utf-8")
     assert page == with_fresh_tables(page), "run python -m crowd_nodes.ros.tools.parameter_tables docs/*.md"
+
+
+def test_every_node_has_its_table():
+    manual = "".join(path.read_text(encoding="utf-8") for path in PAGES)
+    assert [name for name in tables() if f"<!-- parameters: {name} -->" not in manual] == []
 
 
 def test_a_stale_table_is_replaced_and_the_text_round_it_stays():
