@@ -63,7 +63,7 @@ export class Feed {
   get picture() {
     const picture = this.#picture;
     if (!picture || picture.vehicle !== this.#state.vehicle) return null;
-    return { ...picture, isLive: picture.age() < BEAT_MS + 1000 * picture.fresh_for_s };
+    return { ...picture, isLive: Boolean(this.#state.picture) && picture.age() < BEAT_MS + 1000 * picture.fresh_for_s };
   }
 
   // One picture at a time, beside the state: a thin link gets fewer pictures, and its figures on time.
