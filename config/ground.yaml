@@ -25,3 +25,6 @@
   ros__parameters:
     method: relief
     odom_topic: odom
+    # The left camera's place on the robot, unless TF gives it.
+    # camera_x: 0.2
+    # camera_z: 0.6

@@ -20,7 +20,7 @@ _LEAST_EDGE_PX = 3
 _SMALLEST_WHOLE_M = np.array([0.35, 1.0])
 _SMALLEST_PART_M = np.array([0.2, 0.5])
 _NEAREST_M = 0.3
-_TALLEST_PERSON_M = 3.0
+_GIANT_M = 3.0
 _SHEET = np.stack(np.meshgrid(np.linspace(0, 1, 12), np.linspace(0, 1, 16)), axis=-1).reshape(-1, 2)
 
 
@@ -56,7 +56,7 @@ def with_caution(rig: RectifiedRig, left: Array, box: Array, sighting: Sighting)
     elif depth_m < usable_range_m(rig)[0]:
         sighting = sighting.doubted("too near for this rig to see a whole person")
     # A range that makes a giant of the figure is that of the background.
-    is_giant = (box[3] - box[1]) * depth_m / rig.focal_px > _TALLEST_PERSON_M and sighting.verdict == Verdict.UNKNOWN
+    is_giant = (box[3] - box[1]) * depth_m / rig.focal_px > _GIANT_M and sighting.verdict == Verdict.UNKNOWN
     if is_giant or np.isnan(depth_m):
         return _at_cautious_range(rig, left, box, sighting.doubted("the figure's range is not known"))
     return sighting

@@ -69,7 +69,7 @@ def test_a_bag_brings_its_calibration_odometry_and_mount(yard):
 
     bag = write_bag(yard, "mcap", records)
     rows = verify(yard, "--left", bag, "--depth", bag)
-    assert [row["verdict"] for row in rows] == VERDICTS * 3
+    assert [row["verdict"] for row in rows] == VERDICTS * 3 and verify(yard, "--left", bag, "--overwrite") == rows
     x, z, odom_x, odom_y, odom_vx = np.float64([rows[-1][name] for name in ("x", "z", "odom_x", "odom_y", "odom_vx")])
     assert (odom_x, odom_y, odom_vx) == pytest.approx((7.4 - z, x, 0), abs=0.002) and 3 < z < 4
 

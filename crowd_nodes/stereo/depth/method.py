@@ -15,12 +15,12 @@ from crowd_nodes.stereo.depth.noise import DepthNoise, block_means, grain_of, me
 from crowd_nodes.stereo.plane import disparity_plane
 from crowd_nodes.stereo.relief.coverage import TOO_PLAIN
 from crowd_nodes.stereo.relief.figure import LAYER_HALF_DEPTH_M, body_prior, plausible_height
+from crowd_nodes.stereo.relief.method import MIN_BOX_PX
 from crowd_nodes.stereo.relief.patches import MIN_PATCHES, Patches
 from crowd_nodes.stereo.relief.weighing import LEAST_SYSTEMATIC_PX, weigh
 from crowd_nodes.stereo.sighting import STATURE_M, Evidence, Sighting
 
 _LEAST_DEPTH_SHARE = 0.05
-_MIN_BOX_PX = (8, 24)
 _SAMPLES_PER_BOX = 4000
 _PATCHES_PER_STATURE = (40, 20)
 # A plane's patches stray by up to this many ripples, since a figure is wider than the tiles that measured them.
@@ -119,7 +119,7 @@ def _evidence(
 
 
 def _sight(rig: RectifiedRig, left: Array, depth_m: Array, box: Array, noise: DepthNoise | None) -> Sighting:
-    if (box[2:] - box[:2] < _MIN_BOX_PX).any():
+    if (box[2:] - box[:2] < MIN_BOX_PX).any():
         return Sighting("the box is too small")
     if (figure := _figure_depth(rig, left, depth_m, box)) is None:
         return Sighting("no depth on the figure")

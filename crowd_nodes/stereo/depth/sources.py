@@ -6,6 +6,7 @@ import dataclasses
 import math
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,8 +14,9 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array, Frame
 from crowd_nodes.media.bags import BagSource, is_bag
 from crowd_nodes.media.bags.address import split_address
-from crowd_nodes.media.bags.topics import IMAGE_TYPES, info_topic, is_depth, is_rectified
+from crowd_nodes.media.bags.topics import IMAGE_TYPES, info_topic, is_depth, is_rectified, stereo_topics
 from crowd_nodes.media.sources import ImageSource
+from crowd_nodes.media.streams import is_stream
 from crowd_nodes.stereo.depth.images import message_to_depth, read_depth
 from crowd_nodes.stereo.pairs.bag_extras import BagExtras
 from crowd_nodes.stereo.pairs.frame import StereoFrame
@@ -22,7 +24,10 @@ from crowd_nodes.stereo.pairs.name_pairing import pair_by_name
 from crowd_nodes.stereo.pairs.pairing import pair_frames
 from crowd_nodes.stereo.pairs.sources import NamedImages, PairingSettings, StereoSource, open_pairs, open_side
 
-_ALIGNED = re.compile(r"aligned|registered|depth_to_")
+if TYPE_CHECKING:
+    from crowd_nodes.media.bags.reader import Bag
+
+_ALIGNED = re.compile(r"aligned|registered|depth_to_|stereo/depth/image_rect")
 
 
 def misalignment(colour_frame_id: str, depth_frame_id: str) -> str:
@@ -77,21 +82,39 @@ class _BaggedDepth(StereoSource):
             yield extras.added_to(dataclasses.replace(frame, skew_ns=(depth or colour).stamp_ns - colour.stamp_ns))
 
 
-def _depth_topic(address: str) -> _DepthTopic:
-    """The named topic, or the bag's only depth topic. One that says it is aligned goes before the others."""
+def _depth_topics(bag: Bag) -> list[str]:
+    """Without the compressed twins of raw ones."""
+    topics = [topic for topic in bag.topics_of(*IMAGE_TYPES) if is_depth(bag, topic)]
+    return [topic for topic in topics if topic.rpartition("/")[0] not in topics]
+
+
+def _open_bag(address: str) -> tuple[Bag, str]:
     from crowd_nodes.media.bags.reader import Bag
 
-    path, wanted = split_address(address)
-    if wanted:
-        return _DepthTopic(address)
-    bag = Bag(path)
-    topics = [topic for topic in bag.topics_of(*IMAGE_TYPES) if is_depth(bag, topic)]
-    topics = [topic for topic in topics if topic.rpartition("/")[0] not in topics]
-    return _DepthTopic(path, bag.choose(list(filter(_ALIGNED.search, topics)) or topics, "depth"))
+    path, topic = split_address(address)
+    return Bag(path), topic
+
+
+def _depth_topic(address: str) -> _DepthTopic:
+    """The named topic, or the bag's only depth topic. One that says it is aligned goes before the others."""
+    bag, topic = _open_bag(address)
+    if not topic:
+        topics = _depth_topics(bag)
+        topic = bag.choose(list(filter(_ALIGNED.search, topics)) or topics, "depth")
+    return _DepthTopic(bag.path, topic)
+
+
+def _is_depth_cameras_bag(address: str) -> bool:
+    if is_stream(address) or not is_bag(address):
+        return False
+    bag, topic = _open_bag(address)
+    return not (topic or stereo_topics(bag)) and any(map(_ALIGNED.search, _depth_topics(bag)))
 
 
 def open_cameras(left: str, right: str, depth: str, settings: PairingSettings, fps: float = math.nan) -> StereoSource:
-    """A stereo pair, or with `depth` a depth camera whose colour is `left`."""
+    """A stereo pair, or a depth camera whose colour is `left`. A bag alone may hold either."""
+    if not (right or depth) and _is_depth_cameras_bag(left):
+        depth = left
     if not depth:
         return open_pairs(left, right, settings, fps)
     if right:

@@ -19,7 +19,7 @@ from crowd_nodes.stereo.sighting import Evidence, Sighting
 # The most columns and rows for a figure's height: at first, and at a second look if that decided nothing.
 _QUICK_STATURE = (240, 130)
 _CLOSE_STATURE = (520, 400)
-_MIN_BOX_PX = (8, 24)
+MIN_BOX_PX = (8, 24)
 _LEAST_DISPARITY_PX = 1.0
 
 
@@ -63,7 +63,7 @@ def _look(rig: RectifiedRig, left: Array, crop: Crop) -> Sighting:
 
 def sight_relief(rig: RectifiedRig, left: Array, right: Array, box: Array, row_offset_px: float = 0.0) -> Sighting:
     """Measure one box, which lies inside the image. The right image shows it `row_offset_px` lower."""
-    if (box[2:] - box[:2] < _MIN_BOX_PX).any():
+    if (box[2:] - box[:2] < MIN_BOX_PX).any():
         return Sighting("the box is too small")
     quick, close = shrink_steps(box, _QUICK_STATURE), shrink_steps(box, _CLOSE_STATURE)
     sighting = _look(rig, left, cut_out(rig, left, right, box, quick, row_offset_px))
