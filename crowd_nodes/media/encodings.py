@@ -73,7 +73,7 @@ def _decompressed(message: Any, name: str, bridge: Bridge, depth: BitDepth) -> A
     if any(mark in text for mark in ("compresseddepth", *_DEPTH_ENCODINGS)):
         raise InputError(f"{name}: this is a depth image ({message.format}), not a picture")
     if "264" in text or "265" in text or "hevc" in text:
-        raise InputError(f"{name}: this is video ({message.format}), which is read from bags only; republish it raw")
+        raise InputError(f"{name}: this is video ({message.format}), not a whole image")
     image = decode_image(bytes(message.data), name, depth)
     original, has_encoding, stored = text.partition(";")
     layout = original.strip().rstrip("816")

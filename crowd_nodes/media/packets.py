@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import av
@@ -32,10 +33,19 @@ class PacketDecoder:
             raise InputError(f"{name}: this build of PyAV has no {decoder} decoder") from None
         self._context.options = dict(DECODER_LIMITS)
         self._upright = Upright(name)
-        self._has_key_frame = False
+        self.has_key_frame = False
+        self._lost_before = 0
+
+    def note_loss(self, number: int) -> None:
+        """Packets are missing before this one. A decoder would hide that, and paint people where they no longer are."""
+        self.has_key_frame, self._lost_before = False, number
 
     def pictures(self, data: bytes | None, number: int = 0) -> Iterator[tuple[int, Array]]:
         """The BGR pictures that are ready, each with the number of its own packet. None asks for the last ones."""
+        return ((own_number, pixels()) for own_number, pixels in self.decode(data, number))
+
+    def decode(self, data: bytes | None, number: int) -> Iterator[tuple[int, Callable[[], Array]]]:
+        """Like `pictures`, but each is only converted to BGR when it is called for."""
         packet = None if data is None else av.Packet(data)
         if packet is not None:
             if not packet.size:  # would end the stream
@@ -46,7 +56,9 @@ class PacketDecoder:
         except av.FFmpegError:
             return
         for picture in pictures:
+            if picture.pts is None:
+                continue
             # Without their key frame, some decoders paint the motion on grey.
-            self._has_key_frame |= picture.key_frame
-            if self._has_key_frame and not picture.is_corrupt and picture.pts is not None:
-                yield picture.pts, self._upright.image(picture)
+            self.has_key_frame |= picture.key_frame and picture.pts >= self._lost_before
+            if self.has_key_frame and not picture.is_corrupt:
+                yield picture.pts, functools.partial(self._upright.image, picture)

@@ -14,7 +14,8 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.msg import CrowdScene, StereoPair
 from crowd_nodes.ros.base import diagnostics
 from crowd_nodes.ros.base.configured import ConfiguredNode, OwnSettings
-from crowd_nodes.ros.base.subscriptions import Input, qos
+from crowd_nodes.ros.base.subscriptions import PACKET_QUEUE, Input, qos
+from crowd_nodes.ros.base.video_receiver import VideoReceiver, is_packet, missing_package, video_choices
 
 TRANSPORTS = ("auto", "raw", "compressed")
 LOSSLESS_QUEUE = 100
@@ -54,8 +55,22 @@ class ConnectedNode(ConfiguredNode[OwnSettings]):
         return self.subscribe_any([(kind, topic)], callback, watch)
 
     def subscribe_image(self, topic: str, callback: Callable[[Any], None], transport: str = "auto") -> Input:
-        """`auto` takes the raw topic if it is published, and otherwise its /compressed one."""
-        return self.subscribe_any(image_choices(self.resolve_topic_name(topic), transport), callback, watch=True)
+        """`auto` takes the raw topic if it is published, then its /compressed one, then video. See `to_frame`."""
+        topic, video = self.resolve_topic_name(topic), VideoReceiver()
+
+        def receive(message: Any) -> None:
+            packet = is_packet(message)
+            if packet:
+                source.depth = PACKET_QUEUE
+            for image in video.pictures(message, source) if packet else [message]:
+                callback(image)
+            waiting = f"{source.topic}: waiting for a key frame" if packet and video.is_waiting else ""
+            self.report_warning(waiting, f"video on {topic}")
+
+        choices = image_choices(topic, transport) + ([] if transport == "raw" else video_choices(topic))
+        source = self.subscribe_any(choices, receive, watch=True)
+        source.explain_silence = lambda: "" if source.publishers else missing_package(self, topic)
+        return source
 
     def subscribe_any(self, choices: Sequence[tuple[type, str]], callback: Callable[[Any], None], watch: bool) -> Input:
         """The first of these (type, topic) that has a publisher."""

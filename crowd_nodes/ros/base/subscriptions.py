@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
-from sensor_msgs.msg import CompressedImage, Image
+
+from crowd_nodes.media.bags.topics import IMAGE_TYPES, VIDEO_TYPES
 
 # Humble does not tell a callback where a message came from.
 _HAS_MESSAGE_INFO = hasattr(Subscription, "CallbackType")
+# A lost packet of video costs all the pictures up to the next key frame.
+PACKET_QUEUE = 100
 _CONFLICT_HOLD_S = 2.0
 # A change of sender is a respawn if it follows a pause, and no other change.
 _RESPAWN_S, _RESPAWNS_APART_S = 1.0, 10.0
@@ -23,6 +26,7 @@ class _Link(NamedTuple):
     topic: str
     reliable: bool = True
     latched: bool = False
+    depth: int = 1
 
 
 def qos(depth: int, reliable: bool = True, latched: bool = False) -> QoSProfile:
@@ -46,12 +50,18 @@ class Input:
         self._node = node
         self._choices = [(kind, node.resolve_topic_name(topic)) for kind, topic in choices]
         self._callback = callback
-        self._depth = depth
+        # How many messages may wait. A change takes effect at the next `refit`.
+        self.depth = depth
+        # Says why nothing comes, where the subscriber knows better.
+        self.explain_silence: Callable[[], str] = str
+        # False if messages are known to be missing just before the last one.
+        self.is_unbroken = True
+        self._is_new_link = False
         self.received_s = time.monotonic()
         self.publishers = 0
         self._last_info: Mapping[str, Any] | None = None
         self._conflict_s = self._switch_s = -math.inf
-        self._link = self._offered() or _Link(*self._choices[0])
+        self._link = self._offered() or _Link(*self._choices[0], depth=depth)
         self._subscription = self._subscribe()
 
     @property
@@ -70,7 +80,7 @@ class Input:
         """Follow the publishers as they come and go. Call it from the node's executor."""
         if (link := self._offered()) and link != self._link:
             self.close()
-            self._link = link
+            self._link, self._is_new_link = link, True
             self._subscription = self._subscribe()
 
     def silence(self, timeout_s: float) -> str:
@@ -84,7 +94,7 @@ class Input:
             cause = f"it carries {min(kinds)}, not {type_name(self._link.kind)}"
         else:
             cause = "its publisher is silent, or its messages are lost"
-        return f"nothing on {self.topic} for over {timeout_s:g} s: {cause}"
+        return f"nothing on {self.topic} for over {timeout_s:g} s: {self.explain_silence() or cause}"
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
@@ -96,17 +106,20 @@ class Input:
                 reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
                 latched = all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
                 self.publishers = len(offers)
-                return _Link(kind, topic, reliable, latched)
+                return _Link(kind, topic, reliable, latched, max(self.depth, _least_depth(kind)))
         self.publishers = 0
         return None
 
     def _subscribe(self) -> Any:
-        kind, topic, reliable, latched = self._link
+        kind, topic, reliable, latched, depth = self._link
         receive = self._receive if _HAS_MESSAGE_INFO else lambda message: self._receive(message, {})
-        return self._node.create_subscription(kind, topic, receive, qos(self._depth, reliable, latched))
+        return self._node.create_subscription(kind, topic, receive, qos(depth, reliable, latched))
 
     def _receive(self, message: Any, info: Mapping[str, Any]) -> None:
         previous_s, self.received_s = self.received_s, time.monotonic()
+        last, number = ((each or {}).get("publication_sequence_number") for each in (self._last_info, info))
+        self.is_unbroken = not self._is_new_link and (last is None or number is None or number == last + 1)
+        self._is_new_link = False
         # The count of publishers does not tell: DDS lists one that was killed for 20 s, beside its successor.
         if self._last_info is not None and not _is_same_sender(self._last_info, info):
             pause_s, steady_s = self.received_s - previous_s, self.received_s - self._switch_s
@@ -115,8 +128,12 @@ class Input:
             if self.publishers > 1 and not is_respawn:
                 self._conflict_s = self.received_s
         # With no info, two publishers are taken for two senders, which is worth a false alarm for images alone.
-        self._last_info = info if info or self._link.kind in (Image, CompressedImage) else None
+        self._last_info = info if info or type_name(self._link.kind) in (*IMAGE_TYPES, *VIDEO_TYPES) else None
         self._callback(message)
+
+
+def _least_depth(kind: type) -> int:
+    return PACKET_QUEUE if type_name(kind) in VIDEO_TYPES else 1
 
 
 def _is_same_sender(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ from rclpy.time import Time
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.pose import Pose
 from crowd_nodes.media.bags.contents import transform_pose
+from crowd_nodes.media.bags.topics import VIDEO_TYPES
 from crowd_nodes.media.encodings import Bridge, rosbags_bridge
 from crowd_nodes.stereo.pairs import pairing
 
@@ -35,6 +37,13 @@ def mavros_gimbal_kinds() -> list[type]:
     """The type of MAVROS's gimbal status, if MAVROS is installed."""
     kind = getattr(_optional("mavros_msgs.msg"), "GimbalDeviceAttitudeStatus", None)
     return [kind] if kind else []
+
+
+@functools.cache
+def video_kinds() -> tuple[type, ...]:
+    """The types of video packets whose packages are installed. rclpy cannot subscribe to others, even as bytes."""
+    names = (name.replace("/", ".").rpartition(".") for name in VIDEO_TYPES)
+    return tuple(kind for module, _, name in names if (kind := getattr(_optional(module), name, None)))
 
 
 class FilterPairer:

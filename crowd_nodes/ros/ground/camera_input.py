@@ -109,8 +109,10 @@ class CameraInput:
         if left == second:
             return [node.subscribe_image(left, self._on_images, transport)]
         on_left, on_second = (functools.partial(self._pairs.add, side) for side in (LEFT, RIGHT))
-        choices = image_choices(second, transport, "compressedDepth" if self._topics.has_depth else "compressed")
-        return [node.subscribe_image(left, on_left, transport), node.subscribe_any(choices, on_second, watch=True)]
+        first = node.subscribe_image(left, on_left, transport)
+        if not self._topics.has_depth:
+            return [first, node.subscribe_image(second, on_second, transport)]
+        return [first, node.subscribe_any(image_choices(second, transport, "compressedDepth"), on_second, watch=True)]
 
     def _on_info(self, topic: str, info: CameraInfo) -> None:
         self._infos[topic] = info

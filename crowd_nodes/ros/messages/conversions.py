@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import array
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -21,6 +22,13 @@ from crowd_nodes.media.encodings import message_to_bgr
 from crowd_nodes.media.images import encode_image
 from crowd_nodes.msg import CrowdPoints
 from crowd_nodes.ros.base import workspace
+
+
+class VideoPicture(NamedTuple):
+    """Stands for an image message where the topic carries video."""
+
+    header: Header
+    pixels: Callable[[], Array]
 
 
 def to_stamp(nanoseconds: int) -> Time:
@@ -43,8 +51,12 @@ def to_array(typecode: str, values: ArrayLike) -> array.array[Any]:
     return result
 
 
-def to_frame(message: Image | CompressedImage, name: str = "image", depth: BitDepth | None = None) -> Frame:
+def to_frame(
+    message: Image | CompressedImage | VideoPicture, name: str = "image", depth: BitDepth | None = None
+) -> Frame:
     """`name` is what a refusal calls the message: its topic. Keep a `depth` for each topic."""
+    if isinstance(message, VideoPicture):
+        return Frame(message.pixels(), stamp_ns(message.header))
     return Frame(message_to_bgr(message, name, workspace.image_bridge, depth), stamp_ns(message.header))
 
 

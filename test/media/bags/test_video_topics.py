@@ -1,4 +1,3 @@
-import av
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,6 +8,7 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.media.packets import PacketDecoder
 from crowd_nodes.media.sources import open_source
 from support.bags import write_bag
+from support.packets import encode_packets
 
 FOXGLOVE = "builtin_interfaces/Time timestamp\nstring frame_id\nuint8[] data\nstring format"
 FFMPEG = (
@@ -19,12 +19,7 @@ FFMPEG = (
 
 def encoded(encoder):
     """Twelve packets, with a key frame in every fourth. Picture n has the grey level 20 n."""
-    context = av.CodecContext.create(encoder, "w")
-    context.width, context.height, context.pix_fmt, context.time_base = 64, 64, "yuv420p", 1
-    tuning = "keyint=4:min-keyint=4:scenecut=0:bframes=0:repeat-headers=1"
-    context.options = {"x264-params": tuning, "x265-params": f"{tuning}:log-level=none:pools=none:open-gop=0"}
-    images = [av.VideoFrame.from_ndarray(np.full((64, 64, 3), 20 * n, np.uint8), "bgr24") for n in range(12)]
-    return [bytes(packet) for image in (*images, None) for packet in context.encode(image)]
+    return [data for _, data in encode_packets([np.full((64, 64, 3), 20 * n, np.uint8) for n in range(12)], encoder)]
 
 
 def video_bag(folder, kind, encoder, numbers):
