@@ -39,8 +39,9 @@ def browser():
 
 
 @pytest.fixture
-def site(browser, tmp_path):
+def site(browser, tmp_path, monkeypatch):
     """A graph over a dense crowd. `open` gives a page on which nothing may fail, nor be asked of another host."""
+    monkeypatch.setenv("ROS_HOME", str(tmp_path))
     cv2.imwrite(str(tmp_path / "crowd.png"), flights.render(flights.packed(4, 1.5, (-1.75, 6.25)), AT))
     (zones := tmp_path / "zones.yaml").write_text(ZONES)
     model, log = flights.write_head_model(tmp_path / "dots.onnx"), tmp_path / "alerts.jsonl"
@@ -63,7 +64,10 @@ def site(browser, tmp_path):
             page = contexts.enter_context(browser.new_context(**device, reduced_motion="reduce")).new_page()
             page.set_default_timeout(1000 * TIMEOUT_S)
             page.on("pageerror", lambda error: faults.append(error))
-            page.on("request", lambda request: request.url.startswith((link, "data:")) or faults.append(request.url))
+            page.on(
+                "request",
+                lambda request: request.url.startswith((link.partition("?")[0], "data:")) or faults.append(request.url),
+            )
             page.on("dialog", lambda dialog: dialog.accept())
             page.add_init_script(COUNT_TONES)
             prepare(page)
@@ -161,8 +165,15 @@ def test_two_viewers_share_alerts_and_zones_by_mouse_and_by_touch(site):
     assert "Grass" not in saved(site) and site.zones.read_text().startswith("# the site")
 
 
-def test_old_data_never_looks_fresh_and_the_page_recovers(site):
+@pytest.fixture
+def with_token(monkeypatch):
+    """As off loopback, with no port open to the network."""
+    monkeypatch.setattr("crowd_nodes.results.console.server.is_loopback", lambda _: False)
+
+
+def test_old_data_never_looks_fresh_and_the_page_recovers(with_token, site):
     page = site.open(PHONE, lambda page: page.clock.install())
+    assert "token" not in page.url and len(page.context.cookies()) == 1
 
     def expect_unknown(cause):
         expect(page.locator("#stale")).to_contain_text(cause)

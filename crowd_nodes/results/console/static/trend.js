@@ -25,7 +25,8 @@ export function showTrend({ trend, fault }) {
     trace(run.map((each) => at(each.age, each.count)));
     context.stroke();
   }
-  setText(byId("trend-words"), [!fault && direction(samples), `last ${span / 60} min`].filter(Boolean).join(" · "));
+  Object.assign(context, { fillStyle: "#44525f", font: "12px system-ui, sans-serif" }).fillText(`${span / 60} min ago`, 0, 11);
+  setText(byId("trend-words"), (!fault && direction(samples)) || "\u00a0");
 }
 
 function unbroken(samples) {
@@ -44,5 +45,5 @@ function direction(samples) {
   const median = (five) => five.map((each) => each.count).sort((first, second) => first - second)[2];
   const [before, now] = [median(minute.slice(0, 5)), median(minute.slice(-5))];
   if (Math.abs(now - before) <= Math.max(2, 0.05 * before)) return "→ Steady";
-  return `${now > before ? "↗ Up" : "↘ Down"} ${number(Math.abs(now - before))}`;
+  return `${now > before ? "↗ +" : "↘ −"}${number(Math.abs(now - before))} in a minute`;
 }
