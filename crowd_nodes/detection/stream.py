@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from crowd_nodes.common.boxes import Boxes
@@ -17,6 +18,7 @@ _MAX_BLIND_SHARE = 0.7
 _MAX_BLURRED_SHARE = 0.9
 # Black, glare and blanks are no walls. From top to bottom, they hide whoever stands in that direction.
 _PLAINLY_BLIND = (Blindness.DARK, Blindness.GLARE, Blindness.BLANK)
+_BLACK = 30
 _MAX_BLIND_COLUMNS = 0.25
 
 
@@ -36,11 +38,14 @@ class BlindnessWatch:
 
     def fault(self, frame: Frame) -> str:
         visibility = self._health.look(frame)
-        hidden = np.isin(visibility.cells, _PLAINLY_BLIND).mean(axis=0) >= 0.9
-        is_soft = commonest(visibility.cells) == Blindness.BLURRED and 1 - visibility.seen < _MAX_BLURRED_SHARE
+        cells = visibility.cells
+        brightest = cv2.resize(frame.image[::8, ::8], cells.shape[::-1], interpolation=cv2.INTER_AREA).max(axis=-1)
+        is_black = (cells != Blindness.NONE) & (brightest < _BLACK)
+        hidden = (np.isin(cells, _PLAINLY_BLIND) | is_black).mean(axis=0) >= 0.9
+        is_soft = commonest(cells) == Blindness.BLURRED and 1 - visibility.seen < _MAX_BLURRED_SHARE
         fault = "" if is_soft else visibility.fault_past(_MAX_BLIND_SHARE)
         if not fault and hidden.mean() >= _MAX_BLIND_COLUMNS:
-            return f"the picture is partly {commonest(visibility.cells[:, hidden]).words}"
+            return f"the picture is partly {commonest(cells[:, hidden]).words}"
         return fault
 
 

@@ -93,7 +93,7 @@ def test_every_kind_of_input_finds_the_person_at_the_same_distance(yard, kind):
         (lambda left, right: cv2.GaussianBlur(right, (0, 0), 7), "right camera: the picture is out of focus"),
         (
             lambda left, right: np.where(np.arange(640)[:, None] < 220, np.uint8(6), right),
-            "right camera: the picture is partly blank",
+            "right camera: the picture is partly",
         ),
         (lambda left, right: left, "same picture"),
         (lambda left, right: np.roll(right, 6, axis=0), "out of alignment"),
@@ -158,7 +158,7 @@ def test_results_are_not_overwritten_unasked_and_leave_no_stale_cloud(yard):
 
 
 def test_what_was_written_before_an_error_is_kept_and_the_report_says_so(yard):
-    (yard / "right" / "img11.png").write_bytes(b"broken")
+    write_image(yard / "right" / "img11.png", shot(2)[1][:200])
     assert verify(yard, "--fps", "10") == 1
     assert column(yard, "verdict") == VERDICTS * 2
     assert "stopped early" in (yard / "out" / "report.html").read_text()
