@@ -3,7 +3,6 @@ import shutil
 import cv2
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 from crowd_nodes.cli.main import main
 from crowd_nodes.common.zone import Level, ZoneState
@@ -22,10 +21,10 @@ ZONE_NAME = "</text></svg><script>document.title=2</script> & <b>{{ 7 * 7 }}"
 
 @pytest.fixture(scope="module")
 def opened():
-    """Opens a file in Chromium, and holds that it asks for nothing else and that nothing in it fails."""
+    """Opens a file in Chromium, and checks that it asks for nothing else and that nothing in it fails."""
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("needs Chromium on PATH")
-    with sync_playwright() as playwright:
+    with pytest.importorskip("playwright.sync_api", reason="needs the dev extra").sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
 
         def open_page(path):
