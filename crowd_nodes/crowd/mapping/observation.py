@@ -54,8 +54,12 @@ class Observation:
         )
 
     @property
+    def time_ns(self) -> int:
+        return self.stamp_ns + self.time_shift_ns
+
+    @property
     def time_s(self) -> float:
-        return (self.stamp_ns + self.time_shift_ns) / 1e9
+        return self.time_ns / 1e9
 
     @property
     def weights(self) -> Array:
@@ -64,9 +68,14 @@ class Observation:
 
     def continues(self, last: Observation) -> bool:
         """Whether a track id means the same person as in an earlier frame."""
-        started_ns = [each.link and each.link.started_ns for each in (self, last)]
-        return not self.is_still and self.stamp_ns >= last.stamp_ns and started_ns[0] == started_ns[1]
+        if self.is_still:
+            return False
+        if self.link and last.link:
+            # A localizer that was started again may begin at the same time, and its time then goes back.
+            return self.link.started_ns == last.link.started_ns and self.time_ns >= last.time_ns
+        # Points that come without a link, as those of an older bag do, have only their stamps to go by.
+        return self.link is last.link and self.stamp_ns >= last.stamp_ns
 
     def is_next_to(self, last: Observation) -> bool:
         """Whether the tracker had no frame between the two."""
-        return self.link is None or self.link.previous_ns == last.stamp_ns
+        return self.link is None or self.link.previous_ns == last.time_ns

@@ -11,8 +11,9 @@ from crowd_nodes.common.frame import Array
 class FrameLink:
     """Lets a consumer that misses frames, or outlives the tracker, tell what still connects.
 
-    Track ids compare only between frames with the same `started_ns`, the stamp of the tracker's first frame.
-    `homography` takes the background's pixels from the frame stamped `previous_ns` to this one; None if unknown.
+    Track ids compare only between frames with the same `started_ns`, the time of the tracker's first frame.
+    `homography` takes the background's pixels from the frame at `previous_ns` to this one; None if unknown.
+    Both are a `Frame.time_ns`, which names one frame even where stamps repeat.
     """
 
     started_ns: int

@@ -67,9 +67,9 @@ class Tracker:
         # When a frozen picture thaws everyone has jumped, and the old tracks would take the wrong people.
         if frame.restarts or frozen or self._previous_ns is None:
             self._states, motion = self._states[:0], None
-            self._started_ns = self._previous_ns = frame.stamp_ns
+            self._started_ns = self._previous_ns = frame.time_ns
         link = FrameLink(self._started_ns, self._previous_ns, motion)
-        self._previous_ns = frame.stamp_ns
+        self._previous_ns = frame.time_ns
         tracked = self.update(frame.time_ns, points, weak, motion)
         if not frame.is_timed:
             tracked.velocity_px_s[:] = np.nan

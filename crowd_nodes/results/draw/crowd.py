@@ -38,6 +38,8 @@ class CrowdPainter:
         """A copy of the image with what was not seen hatched, a dot on each person, and the count with its interval."""
         canvas = frame.image.copy()
         hatch_unseen(canvas, result.visibility)
+        if frame.restarts:
+            self._past.clear()
         self._draw_people(canvas, result.points, frame.time_ns, result.motion)
         text = count_text(result.count, result.low, result.high, "person" if result.count == 1 else "people")
         if not result.fault and result.visibility.seen < 1:
@@ -52,13 +54,13 @@ class CrowdPainter:
         _draw_count(canvas, "1 point" if len(points) == 1 else f"{len(points)} points", fault)
         return canvas
 
-    def _draw_people(self, canvas: Array, points: Points, stamp_ns: int, motion: Array | None) -> None:
+    def _draw_people(self, canvas: Array, points: Points, time_ns: int, motion: Array | None) -> None:
         """`motion`, the background's homography since the last call, keeps the trails on the ground."""
         radius_px = max(2, round(max(canvas.shape[:2]) / (190 if len(points) < _FEW_PEOPLE else 480)))
         if motion is not None:
             for _, past in self._past:
                 past.xy[:] = cv2.perspectiveTransform(past.xy[None], motion)[0]
-        self._remember(points[points.track_id != NO_TRACK], stamp_ns)
+        self._remember(points[points.track_id != NO_TRACK], time_ns)
         trails = self._trails(points)
         dots = np.repeat(trails[:, :1], 2, axis=1)
         # A line of no length is a disc, so one call draws all the dots of a colour.
@@ -68,10 +70,10 @@ class CrowdPainter:
             cv2.polylines(canvas, list(trails[shade == index]), False, colour, max(1, radius_px // 2), cv2.LINE_AA)
             cv2.polylines(canvas, list(dots[shade == index]), False, colour, 2 * radius_px)
 
-    def _remember(self, tracked: Points, stamp_ns: int) -> None:
-        self._past = deque(entry for entry in self._past if 0 < stamp_ns - entry[0] <= _TRAIL_NS)
-        if len(tracked) and (not self._past or stamp_ns - self._past[-1][0] >= _TRAIL_STEP_NS):
-            self._past.append((stamp_ns, tracked))
+    def _remember(self, tracked: Points, time_ns: int) -> None:
+        self._past = deque(entry for entry in self._past if 0 < time_ns - entry[0] <= _TRAIL_NS)
+        if len(tracked) and (not self._past or time_ns - self._past[-1][0] >= _TRAIL_STEP_NS):
+            self._past.append((time_ns, tracked))
 
     def _trails(self, points: Points) -> Array:
         """N x steps x 2 pixels, from where each person is back to where they were."""

@@ -72,8 +72,14 @@ def test_stamps_that_jump_back_start_new_tracks_which_go_on():
     follow = follower()
     tracked = [follow(step, walker(0)) for step in (7, 8, 9, 2, 3)]
     assert [each.points.track_id[0] for each in tracked] == [0, 0, 0, 1, 1]
-    assert [each.link.started_ns // STEP_NS for each in tracked] == [7, 7, 7, 2, 2]
-    assert [each.link.previous_ns // STEP_NS for each in tracked] == [7, 7, 8, 2, 2]
+    assert [each.link.started_ns // STEP_NS for each in tracked] == [7, 7, 7, 10, 10]
+    assert [each.link.previous_ns // STEP_NS for each in tracked] == [7, 7, 8, 10, 10]
+
+
+def test_each_lap_of_a_loop_is_told_from_the_last_though_its_stamps_are_the_same():
+    follow = follower()
+    links = [follow(step, walker(0)).link for step in (0, 1, 0, 1)]
+    assert links[0].started_ns == links[1].started_ns != links[2].started_ns == links[3].started_ns
 
 
 def test_constant_stamps_give_ids_but_no_speed():

@@ -23,6 +23,13 @@ def test_a_trail_follows_the_person_and_not_the_camera(motion, has_trail):
     assert (GREY == 128).all()
 
 
+def test_no_trail_leads_back_over_a_restart():
+    painter = CrowdPainter()
+    painter.annotate(Frame(GREY), crowd_result(Points.of([(100, 150)], track_id=[3])))
+    drawing = painter.annotate(Frame(GREY, 10**9, restarts=True), crowd_result(Points.of([(200, 150)], track_id=[3])))
+    assert (drawing[150, 200] != 128).any() and (drawing[150, 150] == 128).all()
+
+
 def test_only_what_was_not_seen_is_hatched():
     drawing = CrowdPainter().annotate(Frame(GREY), crowd_result(Points.of(), [[0, 0, 0], [0, 0, Blindness.VEILED]]))
     changed = (drawing != GREY).any(axis=2)
