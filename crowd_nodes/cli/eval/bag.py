@@ -56,6 +56,8 @@ def command(
 
         replay = Replay(footage, values, config)
         outputs, pictures = replay.run(), replay.pictures()
+        # The parameter file names inputs too, and only the nodes read it.
+        folder = output_folder(out, overwrite, SCORES, [inputs, replay.settings]) if out else None
         about = ", ".join(["replayed", *(f"{name} {value}" for name, value in values.items())])
     score = score_bag(footage, outputs, truths)
     typer.echo("\n".join(bag_score_lines(score)))

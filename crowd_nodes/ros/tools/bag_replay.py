@@ -36,7 +36,8 @@ class Replay:
         if footage.graph == "ground":
             source = {"left": footage.address, "right": footage.right_address}
         self._values = {**source, **values, "lossless": True, "rate": 0, "loop": False}
-        self._camera: Any = None
+        # Of each node in the last run, from the camera downstream.
+        self.settings: list[Any] = []
 
     def run(self) -> dict[int, Output]:
         """The results by frame number."""
@@ -45,7 +46,7 @@ class Replay:
         namespace = f"eval_{os.getpid()}"
         results: list[tuple[int, Output]] = []
         with self._plan.graph(self._values, self._config, namespace) as graph:
-            self._camera = next(iter(graph.nodes.values())).settings
+            self.settings = [node.settings for node in graph.nodes.values()]
             scorer = Node("scorer", namespace=namespace)
             scorer.create_subscription(
                 *self._plan.result,
@@ -61,8 +62,8 @@ class Replay:
 
     def pictures(self) -> Iterator[Frame]:
         """The frames as the nodes of the last run saw them."""
-        if isinstance(self._camera, StereoCaptureSettings):
-            return pictures_of(self._footage, self._camera.calibration_files, self._camera)
+        if isinstance(camera := self.settings[0], StereoCaptureSettings):
+            return pictures_of(self._footage, camera.calibration_files, camera)
         return pictures_of(self._footage)
 
 

@@ -76,6 +76,18 @@ def test_a_labelled_folder_scores_through_the_nodes_as_it_does_without_them(squa
     assert scores(tmp_path / "again", square / "bag", *model, "--labels", square / "set") == figures
 
 
+def test_overwrite_spares_an_input_that_only_the_parameter_file_names(square, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    zones = "zones: [{name: Lawn, points: [[0, 0], [4, 0], [4, 4]]}]"
+    (out / "scores.json").write_text(zones)
+    (tmp_path / "zones.yaml").symlink_to(out / "scores.json")
+    (tmp_path / "site.yaml").write_text(f"/**:\n  ros__parameters:\n    zones: {tmp_path / 'zones.yaml'}\n")
+    words = ["--model", square / "dots.onnx", "--config", tmp_path / "site.yaml", "--out", out, "--overwrite"]
+    with pytest.raises(AssertionError, match="this input would be overwritten"):
+        run("eval", "bag", square / "bag", *words)
+    assert (out / "scores.json").read_text() == zones
+
+
 def test_a_bag_that_starts_at_zero_meets_its_labels(square, square_recording, tmp_path):
     labels = write_points(tmp_path / "labels.csv", ["x.png", "y.png", "z.png"])
     figures = scores(tmp_path / "out", square / "walk.bag", "--labels", labels, f"model:={square / 'dots.onnx'}")
