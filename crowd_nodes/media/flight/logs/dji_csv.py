@@ -115,8 +115,10 @@ def _number(cell: str) -> float:
 def _start(text: str, elapsed_s: float) -> list[datetime]:
     """Only ISO dates are read: those that a spreadsheet has rewritten are ambiguous, and have lost their seconds."""
     with contextlib.suppress(ValueError, OverflowError):
-        if re.match(r"20\d\d-\d\d-\d\d.\d\d:\d\d:\d\d", text.strip()):
-            clock = datetime.fromisoformat(text.strip().removesuffix("Z"))
+        if found := re.match(r"(20\d\d-\d\d-\d\d.\d\d:\d\d:\d\d)([.,]\d+)?(.*)", text.strip()):
+            # Python 3.10 reads a fraction of a second only if it has three or six digits.
+            whole, fraction, zone = found.groups("")
+            clock = datetime.fromisoformat(whole + zone.removesuffix("Z")) + timedelta(seconds=_number(f"0{fraction}"))
             return [clock.replace(tzinfo=timezone.utc) - timedelta(seconds=elapsed_s)]
     return []
 
