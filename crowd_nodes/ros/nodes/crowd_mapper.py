@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from std_msgs.msg import Header
 
-from crowd_nodes.crowd.mapping.mapper import GroundResult, Mapper, MapperSettings
+from crowd_nodes.crowd.mapping.mapper import Mapper, MapperSettings
 from crowd_nodes.msg import CrowdPoints
 from crowd_nodes.ros.base.node import LOSSLESS_QUEUE, ProcessingNode
 from crowd_nodes.ros.messages.crowd import to_observation
 from crowd_nodes.ros.runtime.runner import run_node
 from crowd_nodes.ros.uav.camera_feed import FeedSettings, Placement
 from crowd_nodes.ros.uav.camera_topics import ACK_TOPIC
+from crowd_nodes.ros.uav.mapper_diagnostics import report_mapping
 from crowd_nodes.ros.uav.mapper_topics import MapperTopics
 from crowd_nodes.ros.uav.points_input import PointsInput, PointsJob
 from crowd_nodes.ros.uav.saved_totals import SavedTotals
@@ -61,7 +62,7 @@ class CrowdMapper(ProcessingNode[CrowdMapperSettings]):
         self._topics.publish(job.points.header, result, observation, mapper.placed_zones)
         self._scene.publish(job.points.header, result, job)
         self._venue.add(job.points.header, result, mapper)
-        self._report(result)
+        report_mapping(self, mapper, result, self._points.feed.expects_poses(self._placement))
 
     def refuse(self, header: Header, cause: str) -> None:
         nobody = to_observation(CrowdPoints(header=header), None)
@@ -73,17 +74,6 @@ class CrowdMapper(ProcessingNode[CrowdMapperSettings]):
         self._saved.save(self._mapper.totals)
         self._topics.publish_state(header, result := self._mapper.unmapped(nobody, cause), self._mapper.placed_zones)
         self._scene.publish(header, result)
-
-    def _report(self, result: GroundResult) -> None:
-        # A graph that was never given a pose counts people as it should, and is not broken.
-        needs_pose = any(not zone.in_pixels for zone in self._mapper.zones)
-        expected = needs_pose or self._points.feed.expects_poses(self._placement)
-        self.report_fault(result.fault if expected else "")
-        self.report_warning("" if expected else result.fault)
-        too_high = result.view and self._mapper.is_too_high(result.view)
-        self.report_warning("too high to resolve the danger density" if too_high else "", "resolution")
-        self.report_warning(result.warning, "scale")
-        self.report("latitude_longitude", "known" if self._mapper.origin else "empty: no position, or no heading")
 
 
 def main() -> None:
