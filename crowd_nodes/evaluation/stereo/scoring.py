@@ -1,4 +1,4 @@
-"""Verdicts held against labels: overall, by distance and by case."""
+"""Verdicts compared with labels: overall, by distance and by case."""
 
 from __future__ import annotations
 

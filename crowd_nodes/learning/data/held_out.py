@@ -21,7 +21,7 @@ from crowd_nodes.media.resizing import rescale
 
 WALKING_SHARES = {"standing": 0.0, "walking": 0.8}
 LOOKS = {"coloured_light": coloured_light, "compression": heavy_compression}
-TILE_PX = 192  # gives about as many people a megapixel as DroneCrowd has
+TILE_PX = 192  # gives about as many people per megapixel as DroneCrowd has
 PERSON_PX = (16, 36)  # the long side of a box, before foreshortening: as in 1080p from about 50 to 110 m
 TILES_AN_IMAGE = 3
 TILES_A_SIDE = 5

@@ -50,12 +50,12 @@ def write_pseudo_labels(
     teacher = load_detector(DetectorSettings(model=teacher_name, threshold=threshold))
     images, labels = [], []
     usable = [sample for sample in samples if 0 < len(sample.points) <= MAX_HEADS]
-    for image_id, sample in enumerate(with_progress(usable, "teaching")):
-        taught = confirm(teacher.detect(read_image(sample.image)).xyxy, sample)
-        if taught is None or taught.boxes is None:
+    for image_id, sample in enumerate(with_progress(usable, "pseudo-labelling")):
+        labelled = confirm(teacher.detect(read_image(sample.image)).xyxy, sample)
+        if labelled is None or labelled.boxes is None:
             continue
         images.append({"id": image_id, "file_name": os.path.relpath(sample.image.resolve(), out.resolve().parent)})
-        for crowd, boxes in enumerate((taught.boxes, taught.ignored)):
+        for crowd, boxes in enumerate((labelled.boxes, labelled.ignored)):
             sized = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]]).astype(float).round(1).tolist()
             labels += [{"image_id": image_id, "category_id": 1, "bbox": box, "iscrowd": crowd} for box in sized]
     if not images:

@@ -80,7 +80,7 @@ def view_clouds(paths: Sequence[Path]) -> None:
     view.set_front((0, 0, -1))
     window.register_key_callback(_RIGHT_ARROW, functools.partial(show, 1))
     window.register_key_callback(_LEFT_ARROW, functools.partial(show, -1))
-    # Unlike `window.run`, this returns to Python, where Ctrl-C is heard.
+    # Unlike `window.run`, this returns to Python, where Ctrl-C is handled.
     while window.poll_events():
         window.update_renderer()
         time.sleep(0.02)

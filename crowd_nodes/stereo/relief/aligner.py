@@ -20,7 +20,7 @@ _SMOOTHING_PX = 0.8
 # Smoothed noise is correlated, so a patch's residual understates its effect on the shift by this factor.
 _NOISE_CORRELATION = 2.3
 # Besides its shift along the row, a patch may differ in row (pixels), blur (pixels squared) and gain (a share).
-# These are the expected sizes, held against a noise of 2 grey levels.
+# These are the expected sizes, relative to a noise of 2 grey levels.
 _RIDGE = np.diag([1e-3, *(2 / np.array([0.1, 0.15, 0.1])) ** 2]).astype(np.float32)
 _LEAST_NOISE = 0.15
 _MAX_UNEXPLAINED = 0.4
