@@ -15,6 +15,7 @@ LEAST_SCORE = 0.14
 USUAL_PERSON_PX = 12.0
 _RIVAL_PX, _RIVALS = 8.0, 6
 _CROWD_PX = 200
+_SURE_SCORE, _FAINT_CROWD = 0.85, np.log1p(8)
 
 
 def features(candidates: Candidates) -> Array:
@@ -23,14 +24,16 @@ def features(candidates: Candidates) -> Array:
     A real crowd has some sure people in it. Foliage and furrows fill the density map too, but with faint scores.
     """
     points = candidates.points
+    crowd = np.log1p(sum_around(candidates.density, points.xy, _CROWD_PX))
     return np.column_stack(
         [
             np.ones(len(points)),
             logit(points.score.clip(1e-4, 1 - 1e-4)),
             _rivalry(points.xy, points.score),
             np.nan_to_num(np.log(candidates.person_px / USUAL_PERSON_PX)),
-            np.log1p(sum_around(candidates.density, points.xy, _CROWD_PX)),
+            crowd,
             np.log(sum_around(as_map(candidates, points.score**8), points.xy, _CROWD_PX) + 0.003),
+            np.maximum(crowd - _FAINT_CROWD, 0) * np.maximum(_SURE_SCORE - _best_score_around(candidates), 0) * 10,
         ]
     )
 
@@ -38,16 +41,27 @@ def features(candidates: Candidates) -> Array:
 def as_map(candidates: Candidates, values: Array) -> Array:
     """One value for each candidate, summed in the cells of the density map."""
     shape = candidates.density.shape
-    columns, rows = (candidates.points.xy // DENSITY_STRIDE).astype(int).T
+    rows, columns = _cells(candidates.points.xy)
     return np.bincount(rows * shape[1] + columns, values, shape[0] * shape[1]).reshape(shape).astype(np.float32)
 
 
 def sum_around(cells: Array, xy: Array, side_px: int) -> Array:
     """The sum of a density map in a square around each point."""
     side = side_px // DENSITY_STRIDE
-    columns, rows = (xy // DENSITY_STRIDE).astype(int).T
     sums = cv2.boxFilter(cells, -1, (side, side), normalize=False, borderType=cv2.BORDER_REFLECT)
-    return np.asarray(sums[rows, columns].clip(0))
+    return np.asarray(sums[_cells(xy)].clip(0))
+
+
+def _best_score_around(candidates: Candidates) -> Array:
+    best, side = np.zeros_like(candidates.density), _CROWD_PX // DENSITY_STRIDE
+    cells = _cells(candidates.points.xy)
+    np.maximum.at(best, cells, candidates.points.score)
+    return np.asarray(cv2.dilate(best, np.ones((side, side), np.uint8))[cells])
+
+
+def _cells(xy: Array) -> tuple[Array, Array]:
+    columns, rows = (xy // DENSITY_STRIDE).astype(int).T
+    return rows, columns
 
 
 def _rivalry(xy: Array, score: Array) -> Array:

@@ -31,9 +31,9 @@ from crowd_nodes.learning.validation.rows import SPARE_PEOPLE, Rows, count_merit
 THRESHOLDS = (0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
 DENSE_PEOPLE = (10.0, 30.0)
 # A small validation set moves the fits only a little from these, which suit PDNet's focal loss.
-USUAL_ODDS, USUAL_WEIGHT = np.array([0.0, 2.5, -2.0, 0.0, 0.0, 0.0]), 0.5
+USUAL_ODDS, USUAL_WEIGHT = np.array([0.0, 2.5, -2.0, 0.0, 0.0, 0.0, 0.0]), 0.5
 USUAL_ERROR, USUAL_ERROR_WEIGHT = np.array([np.log(0.25), 2.0, np.log(1.5), 2.0]), 0.05
-PEOPLE_PULL = 0.01  # of the count's weights, towards those of the probability
+PEOPLE_PULL = 0.005  # of the count's weights, towards those of the probability
 COVERAGE, EMPTY_ROW_WEIGHT = 0.9, 0.2
 # A frame's candidates are far from independent. All of them together weigh about as much as this many people.
 FRAME_WEIGHT_PEOPLE = 20
@@ -119,9 +119,7 @@ def _fit_odds(observed: Sequence[Observed]) -> Array:
     """Logistic regression."""
     features = np.vstack([one.features[one.counted] for one in observed])
     sign = np.concatenate([np.where(one.correct[one.counted], 1.0, -1.0) for one in observed])
-    # A false crowd is one mistake, however many points it has.
-    sizes = [max(len(one.sample.points), 4 * (one.candidates.points.score**4).sum()) for one in observed]
-    shares = FRAME_WEIGHT_PEOPLE / (FRAME_WEIGHT_PEOPLE + np.array(sizes))
+    shares = [FRAME_WEIGHT_PEOPLE / (FRAME_WEIGHT_PEOPLE + len(one.sample.points)) for one in observed]
     share = np.repeat(shares, [one.counted.sum() for one in observed])
 
     def loss(weights: Array) -> tuple[float, Array]:
@@ -161,20 +159,23 @@ def _fit_count(observed: Sequence[Observed], odds: Array, threshold: float, dens
     frame, (chance, dense, mapped), features = table[:, 0].astype(int), table[:, 1:4].T, table[:, 4:]
     people, rows = np.array([len(one.sample.points) for one in observed]), _rows(observed)
     share = sum(row / row.sum() for row in rows)
+    is_empty = np.any([row * (not people[row].any()) for row in rows], axis=0)
 
     def own_people(values: Array) -> Array:
         return np.asarray((1 - dense) * expit(features @ values[:-1]) + np.exp(values[-1]) * mapped)
 
     def loss(values: Array) -> tuple[float, Array]:
-        """About the mean relative error of the counts, with its gradient."""
-        counts = np.bincount(frame, own_people(values), len(people)) + SPARE_PEOPLE
-        miss = np.log(counts / (people + SPARE_PEOPLE))
+        """The sum of the rows' mean relative errors, with its gradient."""
+        counts = np.bincount(frame, own_people(values), len(people))
+        # Half and double are equally wrong. On empty ground every false person is as bad as the last.
+        miss = np.where(is_empty, counts / (2 * SPARE_PEOPLE), np.log((counts + 3) / (people + 3)))
         size, moved = np.hypot(miss, 0.1), values - np.append(odds, 0)
-        pull, weight = (share * miss / size / counts)[frame], expit(features @ values[:-1])
+        pull = (share * miss / size / np.where(is_empty, 2 * SPARE_PEOPLE, counts + 3))[frame]
+        weight = expit(features @ values[:-1])
         slope = np.append((pull * (1 - dense) * weight * (1 - weight)) @ features, np.exp(values[-1]) * pull @ mapped)
         return share @ size + PEOPLE_PULL * moved @ moved, slope + 2 * PEOPLE_PULL * moved
 
-    values = minimize(loss, np.append(odds, 0), jac=True, bounds=[*_BOUNDS, (-0.3, 0.7)]).x
+    values = minimize(loss, np.append(odds, 0), jac=True, bounds=[*_BOUNDS, (0, 0.7)]).x
     own = own_people(values)
     counts = np.bincount(frame, own, len(people))
     ends = np.searchsorted(frame, np.arange(1, len(people)))
