@@ -1,6 +1,6 @@
 # Trains `lite`. models/lite.md says where each set comes from.
 settings:
-  steps: 29000
+  steps: 26500
   learning_rate: 0.0015
   full_weight_people: 6
   batch_size: 16
