@@ -7,6 +7,7 @@ from scipy.special import expit, logit
 
 from crowd_nodes.crowd.points.localizer import Localizer, LocalizerSettings
 from crowd_nodes.datasets.labels import Sample
+from crowd_nodes.inference.info import ODDS_KEYS
 from crowd_nodes.learning.data.held_out import HeldOut
 from crowd_nodes.learning.validation.calibration import calibrate, observe, score_observed
 from crowd_nodes.learning.validation.rows import merit, score_model
@@ -32,9 +33,13 @@ def fitted():
     return dataclasses.replace(raw, info=calibrate(raw.info, observed)), observed
 
 
-def test_the_fit_finds_the_true_odds(fitted):
-    decoding = fitted[0].info.decoding
-    assert (decoding["odds_bias"], decoding["odds_score"]) == pytest.approx((1, 2), abs=0.25)
+def test_the_fit_finds_the_true_probabilities(fitted):
+    model, observed = fitted
+    weights = [model.info.decoding[key] for key in ODDS_KEYS]
+    fit = np.concatenate([expit(one.features @ weights) for one in observed])
+    score = np.concatenate([one.candidates.points.score for one in observed])
+    truth = expit(1 + 2 * logit(score))
+    assert np.abs(fit - truth).mean() < 0.03 < 0.1 < np.abs(score - truth).mean()
 
 
 def test_on_other_images_the_count_is_right_and_the_interval_holds_about_nine_in_ten(fitted):
