@@ -56,6 +56,19 @@ def test_a_bag_cut_off_by_power_loss_gives_what_is_readable_and_says_so(tmp_path
     assert "cut off" in source.problem
 
 
+def test_an_mcap_file_with_no_index_gives_exactly_its_whole_frames(tmp_path):
+    data = data_file(write_bag(tmp_path, "mcap", footage)).read_bytes()
+    ends = np.array([data.index(picture.tobytes()) + picture.size for picture in PICTURES])
+
+    @settings(max_examples=15)
+    @given(st.integers(1, COUNT - 1), st.sampled_from([-5000, -1, 0, 1, 40]))
+    def check(number, beyond):
+        (tmp_path / "cut.mcap").write_bytes(data[: ends[number] + beyond])
+        assert count_of_first_pictures(open_source(tmp_path / "cut.mcap")) == number + (beyond >= 0)
+
+    check()
+
+
 def split_bag(tmp_path):
     """Three files of ten pictures. `metadata.yaml` spells their QoS otherwise than they do."""
     bag = tmp_path / "split"
