@@ -98,15 +98,14 @@ class Relief:
 
     def z_m(self, east_m: Array, north_m: Array) -> Array:
         """Where the file has no height, the nearest that it has."""
-        cells = self._cells(east_m, north_m)
-        return np.asarray(ndimage.map_coordinates(self.terrain.heights_m, cells, order=1, mode="nearest"), float)
+        return self._sample(self.terrain.heights_m, east_m, north_m, order=1, mode="nearest").astype(float)
 
     def covers(self, east_m: Array, north_m: Array) -> Array:
-        cells = self._cells(east_m, north_m)
-        return np.asarray(ndimage.map_coordinates(self.terrain.is_known, cells, order=0, mode="grid-constant"), bool)
+        return self._sample(self.terrain.is_known, east_m, north_m, order=0, mode="grid-constant").astype(bool)
 
-    def _cells(self, east_m: Array, north_m: Array) -> Array:
-        return np.moveaxis(_terms(*np.broadcast_arrays(east_m, north_m)) @ self._to_cells, -1, 0)
+    def _sample(self, grid: Array, east_m: Array, north_m: Array, **options: Any) -> Array:
+        cells = _terms(*np.broadcast_arrays(east_m, north_m)) @ self._to_cells
+        return np.reshape(ndimage.map_coordinates(grid, cells.reshape(-1, 2).T, **options), cells.shape[:-1])
 
 
 def _terms(east_m: Array, north_m: Array) -> Array:
