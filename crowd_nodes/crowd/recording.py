@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+import math
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -43,13 +45,21 @@ class RecordingPipeline:
     def __init__(self, settings: CountSettings, source: Source) -> None:
         camera = read_camera(settings.calibration) if settings.calibration else None
         self.view = RecordedView(settings.recording, source, camera)
-        self.mapper = Mapper(settings.mapping, self.view.origin)
+        self.mapper = Mapper(self._with_takeoff(settings.mapping), self.view.origin)
         if not self.view.can_map and not all(zone.in_pixels for zone in self.mapper.zones):
             raise InputError(f"{settings.mapping.zones}: zones cannot be placed, as there are {self.view.notes[-1]}")
         if self.view.origin is None and any(zone.geographic for zone in self.mapper.zones):
             raise InputError(f"{settings.mapping.zones}: {NO_ORIGIN}")
         self._pipeline = CrowdPipeline(settings.crowd)
         self._first_ns: tuple[int, int] | None = None
+
+    def _with_takeoff(self, mapping: MapperSettings) -> MapperSettings:
+        is_given = not (math.isnan(mapping.takeoff_latitude) and math.isnan(mapping.takeoff_longitude))
+        if is_given or not mapping.terrain or self.view.takeoff is None:
+            return mapping
+        latitude, longitude = self.view.takeoff.latitude_deg, self.view.takeoff.longitude_deg
+        self.view.notes.append(f"heights count from the take-off point in the records: {latitude:.5f}, {longitude:.5f}")
+        return dataclasses.replace(mapping, takeoff_latitude=latitude, takeoff_longitude=longitude)
 
     def process(self, frame: Frame) -> CountedFrame:
         first_stamp_ns, first_time_ns = self._first_ns = self._first_ns or (frame.stamp_ns, frame.time_ns)

@@ -21,7 +21,7 @@ from crowd_nodes.media.flight.settings import FlightSettings
 from crowd_nodes.media.source import Source
 
 _NO_LENS = "the lens is unknown: give hfov or a calibration"
-_NO_POSE = "no ground positions: they take telemetry, a bag with poses, or altitude, pitch and hfov"
+_NO_POSE = "they take telemetry, a bag with poses, or altitude, pitch and hfov"
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ class RecordedView:
         self._is_rectified = isinstance(source, BagSource) and is_rectified(source.topic)
         self._counts_from_zero = not (source.is_bag or source.is_live)
         self.origin, self.notes = self._flight.origin, list(self._flight.notes)
+        self.takeoff = self._flight.takeoff
         asked = bool(settings.telemetry or settings.pose_topic or settings.gimbal_topic)
         try:
             if isinstance(source, BagSource):
@@ -61,12 +62,22 @@ class RecordedView:
             has_lens = self._calibration or self._flight.has_lens or self._bag_lens
             self.can_map = bool(has_pose and has_lens)
             if must_map and not self.can_map:
-                raise InputError(f"no ground positions: {_NO_LENS}" if has_pose else _NO_POSE)
+                raise InputError(f"no ground positions: {self._lack(bool(has_pose), bool(has_lens))}")
         except InputError as error:
             if must_map and (asked or not math.isnan(settings.altitude)):
                 raise InputError(f"{source.name}: {error}") from None
             self.can_map, self.origin = False, None
+            if (fault := self._flight.fault) and fault in str(error):
+                self.notes = [note for note in self.notes if fault not in note]
             self.notes.append(str(error))
+
+    def _lack(self, has_pose: bool, has_lens: bool) -> str:
+        """All that is missing, so that the user does not mend one thing only to be told of the next."""
+        if has_pose:
+            return _NO_LENS
+        if not self._flight.fault:
+            return _NO_POSE
+        return self._flight.fault + ("" if has_lens else f". Also, {_NO_LENS}")
 
     def _use_bag(self, source: BagSource) -> None:
         lens_fault = None

@@ -16,7 +16,7 @@ from crowd_nodes.media.flight.settings import FlightSettings
 from crowd_nodes.media.flight.stills import read_stills
 from crowd_nodes.media.flight.subtitles import embedded_subtitles, read_subtitles
 from crowd_nodes.media.flight.telemetry import Telemetry
-from crowd_nodes.media.flight.tie import offset_into_log
+from crowd_nodes.media.flight.tie import offset_into_log, with_settled_date
 from crowd_nodes.media.source import Source
 from crowd_nodes.media.sources import ImageSource
 from crowd_nodes.media.video import VideoSource
@@ -49,8 +49,9 @@ def _named_flight(settings: FlightSettings, source: Source | None) -> LoggedFlig
     path = Path(settings.telemetry).expanduser()
     if path.suffix.lower() not in LOG_SUFFIXES:
         return _subtitled_flight(settings, read_subtitles(path), source)
-    log = read_log(path)
-    offset_s, how = offset_into_log(log, settings, source, _video_clock(settings, source))
+    subtitled = _video_clock(settings, source)
+    log = with_settled_date(read_log(path), settings, source, subtitled)
+    offset_s, how = offset_into_log(log, settings, source, subtitled)
     flight = LoggedFlight(settings, log, offset_s)
     flight.notes.append(f"{path}: the recording starts {offset_s:.1f} s into this log, {how}")
     return flight

@@ -31,15 +31,18 @@ class Flight:
 
     Times count from the recording's start, and `clock` is the time of day then. `origin` is None unless the map is
     tied to the earth and to north; `notes` say what is missing. Poses are the optical frame's, unless `is_body`.
+    `takeoff` is the place that the heights count from, where the records tell it.
     """
 
     is_body = False
+    fault = ""
 
     def __init__(self, settings: ViewSettings) -> None:
         self._settings = settings
         self.has_pose = not math.isnan(settings.altitude)
         self.has_lens = not math.isnan(settings.hfov)
         self.origin: GeoOrigin | None = None
+        self.takeoff: GeoOrigin | None = None
         self.clock: datetime | None = None
         self.notes: list[str] = []
         if self.has_pose:
@@ -80,7 +83,6 @@ class LoggedFlight(Flight):
         super().__init__(ViewSettings(hfov=settings.hfov))
         self._offset_s, self._log = offset_s, log
         self.clock = log.clock and log.clock + timedelta(seconds=offset_s)
-        self.fault = ""
         try:
             self._read_poses(settings)
         except InputError as error:
@@ -101,6 +103,8 @@ class LoggedFlight(Flight):
         angles = (heading_deg, np.nan_to_num(log.roll_deg), pitch_deg)
         self._angles = [Channel(log.start_s, column, log.end_s, is_angle=True) for column in angles]
         self.has_pose, self.is_body = True, log.is_body
+        if math.isnan(settings.altitude) and np.isfinite(log.height_m).any():
+            self.takeoff = log.takeoff
         for note in log.notes:
             self._note(note)
 
@@ -117,7 +121,7 @@ class LoggedFlight(Flight):
         if np.isfinite(log.sea_level_altitude_m).any():
             raise InputError(
                 f"{log.where}: the {log.rows_are}' altitude may be above sea level, not above the ground: "
-                "give the ground elevation, or the altitude above the ground"
+                "give ground_elevation, or altitude above the ground"
             )
         raise InputError(f"{log.where}: the {log.rows_are} hold no height: give the altitude above the ground")
 

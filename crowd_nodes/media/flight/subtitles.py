@@ -17,6 +17,7 @@ import numpy as np
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
 from crowd_nodes.media.flight.cue_fields import cue_clock, row_values
+from crowd_nodes.media.flight.takeoff import home_points, recorded_home
 from crowd_nodes.media.flight.telemetry import MAX_BYTES, Telemetry, check_size, from_yaw_pitch_roll
 from crowd_nodes.media.video import VideoSource
 
@@ -51,10 +52,12 @@ def embedded_subtitles(video: VideoSource) -> Telemetry | None:
 
 def _telemetry(cues: Iterable[_Cue]) -> Telemetry | None:
     numbers, where, clock = array.array("d"), "", None
+    homes: set[tuple[float, float]] = set()
     for count, cue in enumerate(cues):
         where = where or cue.where
         found: dict[str, float] = {}
         for row_where, text in cue.rows:
+            homes.update(home_points(text))
             try:
                 found.update(row_values(text))
             except ValueError as error:
@@ -70,9 +73,9 @@ def _telemetry(cues: Iterable[_Cue]) -> Telemetry | None:
         latitude, longitude = np.degrees(latitude), np.degrees(longitude)
         notes = ("its positions are taken for radians, as early Mavic Air 2 firmware wrote them",)
     angles = from_yaw_pitch_roll(yaw, pitch, roll)
-    return Telemetry(
-        where, start, end, latitude, longitude, height, altitude, *angles, focal, zoom, "cues", clock=clock, notes=notes
-    )
+    columns = start, end, latitude, longitude, height, altitude, *angles, focal, zoom
+    takeoff = recorded_home(sorted(homes), latitude, longitude)
+    return Telemetry(where, *columns, "cues", clock=clock, takeoff=takeoff, notes=notes)
 
 
 def _start_clock(cue: _Cue) -> datetime | None:

@@ -12,6 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
+from crowd_nodes.common.geo import GeoOrigin
 from crowd_nodes.common.pose import PoseHistory
 
 MAX_GAP_S = PoseHistory.MAX_GAP_NS / 1e9
@@ -28,7 +29,8 @@ class Telemetry:
     """Parallel arrays, one row a record. What a record does not give is NaN, and so is a column that is left out.
 
     The angles are those of `gimbal_angles`: the camera's, or the airframe's if `is_body`. `clock` is the time of day
-    at 0 s, and `recordings_s` are the spans in which the drone says that it was filming.
+    at 0 s, and `recordings_s` are the spans in which the drone says that it was filming. A log whose dates can be
+    read in two ways has `possible_clocks` in place of `clock`.
     """
 
     where: str
@@ -46,6 +48,8 @@ class Telemetry:
     rows_are: str = "records"
     is_body: bool = False
     clock: datetime | None = None
+    possible_clocks: tuple[datetime, ...] = ()
+    takeoff: GeoOrigin | None = None
     recordings_s: tuple[tuple[float, float], ...] = ()
     notes: tuple[str, ...] = ()
 

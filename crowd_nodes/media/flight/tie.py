@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from datetime import datetime, timedelta
 
@@ -15,7 +16,17 @@ from crowd_nodes.media.video import VideoSource
 
 _SAME_LENGTH_S = 2.0
 _CLOCK_ERROR_S = 10.0
+_SAME_DAY = timedelta(days=2)
 _ADVICE = "give telemetry_offset_s, the seconds from the log's start to the recording's"
+
+
+def with_settled_date(
+    log: Telemetry, settings: FlightSettings, source: Source | None, subtitled: datetime | None
+) -> Telemetry:
+    """Of the two readings of a date such as 06/01/2026, take the one on which the recording was made."""
+    starts = _possible_starts(settings, source, subtitled)
+    near = [clock for clock in log.possible_clocks if any(abs(clock - start) < _SAME_DAY for start in starts)]
+    return dataclasses.replace(log, clock=near[0]) if len(near) == 1 else log
 
 
 def offset_into_log(
@@ -41,6 +52,9 @@ def offset_into_log(
         return marked[0], "where it marks a recording of this length"
     if by_clock:
         return by_clock[0], "by their clocks; if the camera's is seconds off, give telemetry_offset_s"
+    if starts and log.possible_clocks and not log.clock:
+        days = " or ".join(f"{clock:%Y-%m-%d}" for clock in log.possible_clocks)
+        raise InputError(f"{log.where}: it is of {days}, but the recording is of {starts[0]:%Y-%m-%d}: {_ADVICE}")
     if not (log.clock and starts):
         raise InputError(f"{log.where}: {'the recording' if log.clock else 'this log'} has no time in UTC: {_ADVICE}")
     ended = log.clock + timedelta(seconds=float(log.end_s[-1]))

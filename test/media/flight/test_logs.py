@@ -1,6 +1,7 @@
 """One flight in each format: north at 2 m/s and 40 m up, facing 30°, with the gimbal 60° down and 10° to the right."""
 
 import contextlib
+import re
 import struct
 from datetime import datetime, timedelta, timezone
 
@@ -156,6 +157,30 @@ def test_the_tie_by_offset_zone_or_the_logs_own_marks(tmp_path, filming, given, 
 def test_a_tie_that_is_not_clear_is_refused(tmp_path, filming, created, cause):
     with pytest.raises(InputError, match=f"{cause}.*telemetry_offset_s"):
         first_pose(tmp_path, "a.csv", airdata(filming), created)
+
+
+@pytest.mark.parametrize("day", ["6/1/2026", "01/06/2026", "01.06.26", "1-Jun-26"])
+def test_the_recordings_day_settles_dates_that_a_spreadsheet_rewrote(tmp_path, day):
+    data = airdata().replace(b"2026-06-01", day.encode())
+    pose, clock = first_pose(tmp_path, "a.csv", data)
+    assert (pose.position_m[1], clock) == (pytest.approx(20, abs=0.02), START + timedelta(seconds=10))
+    with pytest.raises(InputError, match=r"2026-06-01.* but the recording .* 2026-03-01"):
+        first_pose(tmp_path, "a.csv", data, "2026-03-01T08:00:10Z")
+
+
+@pytest.mark.parametrize("mark", [",", ".", "\xa0"])
+def test_milliseconds_in_groups_and_headers_in_words_read_the_same(tmp_path, mark):
+    text = litchi().decode().replace(",", ";").replace("gimbalPitchRaw", "Gimbal Pitch Raw")
+    pose, _ = first_pose(tmp_path, "a.csv", re.sub(r"\n(\d+)(\d{3});", rf"\n\1{mark}\2;", text).encode())
+    assert np.allclose(pose.position_m, (0, 20, 40), atol=0.02)
+    assert np.allclose(pose.rotation.as_matrix(), flights.axes(40, -60), atol=0.01)
+
+
+def test_records_that_lack_a_height_and_a_lens_name_both_at_once(tmp_path):
+    video = flights.write_flight(tmp_path / "a.mp4", frames=1)
+    video.with_suffix(".SRT").write_text(flights.cue(1, 0, 1, "GPS(E: 16.37, N: 48.2, 210m) G.PRY (-90, 0, 30)"))
+    (note,) = RecordedView(RecordingSettings(), open_source(video), None).notes
+    assert "give ground_elevation" in note and "give hfov" in note
 
 
 def test_a_table_reads_the_same_after_a_spreadsheet_saved_it(tmp_path):

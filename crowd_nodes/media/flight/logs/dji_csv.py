@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import array
-import contextlib
 import csv
 import itertools
 import math
 import re
-from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +14,7 @@ import numpy as np
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
 from crowd_nodes.media.flight.cue_fields import FOOT_M
+from crowd_nodes.media.flight.logs.table_clock import TableClock
 from crowd_nodes.media.flight.telemetry import Telemetry, from_yaw_pitch_roll
 
 _LENGTHS_M = {"feet": FOOT_M, "ft": FOOT_M, "meters": 1.0, "m": 1.0}
@@ -45,12 +44,12 @@ _LITCHI: dict[str, dict[str, float]] = _AIRDATA | {
     "filming": {"istakingvideo": 1},
 }
 _CLOCK = "datetime(utc)"
-_ROWS_WITH_CLOCK = 50
+_GROUPED = re.compile(r"[1-9]\d{0,2}([.,\s]\d{3})+")
 _WORDS = {"": math.nan, "nan": math.nan, "n/a": math.nan, "true": 1.0, "false": 0.0}
 
 
 def read_dji_csv(path: Path) -> Telemetry:
-    numbers, starts = array.array("d"), []
+    numbers, clock = array.array("d"), TableClock()
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         # A title may stand above the header.
         titles, header = next(
@@ -59,12 +58,13 @@ def read_dji_csv(path: Path) -> Telemetry:
         rows = csv.reader(
             itertools.chain([header], file), delimiter=max(",;\t", key=header.count), skipinitialspace=True
         )
-        names = [name.strip().lower().replace(" (", "(").replace(" ", "_") for name in next(rows, [])]
+        names = [_plain(name) for name in next(rows, [])]
         columns = _columns(path, names)
         for row in rows:
             # The last row of a log that was cut off is short.
             if len(row) <= max(place for place, _ in columns) or not any(map(str.strip, row)):
                 continue
+            row[columns[0][0]] = _ungrouped(row[columns[0][0]])
             try:
                 values = [_number(row[place]) * scale if place >= 0 else math.nan for place, scale in columns]
             except ValueError as error:
@@ -74,18 +74,19 @@ def read_dji_csv(path: Path) -> Telemetry:
             if numbers and values[0] < numbers[-len(values)]:
                 raise InputError(f"{path}:{titles + rows.line_num}: the time goes back; are two flights joined here?")
             numbers.extend(values)
-            if _CLOCK in names[: len(row)] and len(numbers) <= _ROWS_WITH_CLOCK * len(values):
-                starts += _start(row[names.index(_CLOCK)], values[0] - numbers[0])
+            if _CLOCK in names[: len(row)]:
+                clock.add(row[names.index(_CLOCK)], values[0] - numbers[0])
     if not numbers:
         raise InputError(f"{path}: the log has no rows")
     time_s, latitude, longitude, height, yaw, pitch, roll, filming = np.reshape(numbers, (-1, len(columns))).T
     time_s = time_s - time_s[0]
     heading, pitch, roll = from_yaw_pitch_roll(yaw, pitch, roll)
+    starts = clock.starts()
     return Telemetry(
         str(path),
         *(time_s, time_s + 0.1, latitude, longitude, height, np.zeros(0), heading, pitch, roll),
-        # AirData's clock has whole seconds, so it is nearest to the truth just after it ticks.
-        clock=max(starts, default=None),
+        clock=starts[0] if len(starts) == 1 else None,
+        possible_clocks=starts,
         recordings_s=_spans(time_s, filming > 0),
     )
 
@@ -98,9 +99,20 @@ def _columns(path: Path, names: list[str]) -> list[tuple[int, float]]:
         )
     dialect = _LITCHI if "yaw(deg)" in names else _AIRDATA
     return [
-        next(((names.index(name), scale) for name, scale in choices.items() if name in names), (-1, 1.0))
+        next(
+            ((names.index(_plain(name)), scale) for name, scale in choices.items() if _plain(name) in names), (-1, 1.0)
+        )
         for choices in dialect.values()
     ]
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_]", "", name.lower())
+
+
+def _ungrouped(cell: str) -> str:
+    """Milliseconds are whole, so a mark in 12,500 or 12.500 parts thousands."""
+    return re.sub(r"\D", "", cell) if _GROUPED.fullmatch(cell.strip()) else cell
 
 
 def _number(cell: str) -> float:
@@ -110,17 +122,6 @@ def _number(cell: str) -> float:
     if re.fullmatch(r"[-+]?\d{1,12}([.,]\d*)?(e[-+]?\d\d?)?", text):
         return float(text.replace(",", "."))
     raise ValueError(f"{cell[:30]!r} is not a number")
-
-
-def _start(text: str, elapsed_s: float) -> list[datetime]:
-    """Only ISO dates are read: those that a spreadsheet has rewritten are ambiguous, and have lost their seconds."""
-    with contextlib.suppress(ValueError, OverflowError):
-        if found := re.match(r"(20\d\d-\d\d-\d\d.\d\d:\d\d:\d\d)([.,]\d+)?(.*)", text.strip()):
-            # Python 3.10 reads a fraction of a second only if it has three or six digits.
-            whole, fraction, zone = found.groups("")
-            clock = datetime.fromisoformat(whole + zone.removesuffix("Z")) + timedelta(seconds=_number(f"0{fraction}"))
-            return [clock.replace(tzinfo=timezone.utc) - timedelta(seconds=elapsed_s)]
-    return []
 
 
 def _spans(time_s: Array, is_on: Array) -> tuple[tuple[float, float], ...]:
