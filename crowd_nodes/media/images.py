@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import io
 import re
+import struct
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,6 +24,10 @@ IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
 ORIENTATION_TAG = 0x0112
 _QUARTER_TURNS = (5, 6, 7, 8)
+# The `cv2.flip` code of each orientation. Those with a quarter turn are transposed first.
+_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
+# OpenCV 4 misses the orientation when XMP comes before EXIF, so Pillow reads it.
+_AS_STORED = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
 
 # Pillow only reads headers here, and `check_image_size` is the limit that users are told.
 Image.MAX_IMAGE_PIXELS = None
@@ -47,9 +52,16 @@ def image_size(path: Path | str) -> tuple[int, int]:
     """The width and height that `read_image` would give, from the header alone."""
     with open_header(Path(path), str(path)) as header:
         width, height = header.size
-        # Pillow decodes a whole PNG in search of a tag that its header lacks.
-        orientation = header.getexif().get(ORIENTATION_TAG) if "exif" in header.info else None
-    return (height, width) if orientation in _QUARTER_TURNS else (width, height)
+        return (height, width) if _orientation(header) in _QUARTER_TURNS else (width, height)
+
+
+def _orientation(header: Image.Image) -> int:
+    # Pillow decodes a whole PNG in search of a tag that its header lacks.
+    if "exif" in header.info:
+        # Damaged EXIF is no reason to lose the picture.
+        with contextlib.suppress(SyntaxError, struct.error, TypeError, ValueError):
+            return int(header.getexif().get(ORIENTATION_TAG, 1))
+    return 1
 
 
 def decode_image(data: bytes, name: str, depth: BitDepth | None = None) -> Array:
@@ -57,12 +69,17 @@ def decode_image(data: bytes, name: str, depth: BitDepth | None = None) -> Array
     if not data:
         raise InputError(f"{name}: the image is empty")
     with open_header(io.BytesIO(data), name) as header:
+        orientation = _orientation(header)
         header.verify()
-    image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    image = cv2.imdecode(np.frombuffer(data, np.uint8), _AS_STORED)
     if image is None:
         raise InputError(f"{name}: the image is corrupt or cut off")
     if image.dtype not in (np.uint8, np.uint16):
         raise InputError(f"{name}: its pixels are {image.dtype}; a picture has 8 or 16 unsigned bits a channel")
+    if orientation in _QUARTER_TURNS:
+        image = cv2.transpose(image)
+    if orientation in _FLIPS:
+        image = cv2.flip(image, _FLIPS[orientation])
     return image if image.dtype == np.uint8 else (depth or BitDepth()).to_eight_bits(image)
 
 

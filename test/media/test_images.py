@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.media.images import decode_image, encode_image, image_size, list_images, natural_key, read_image
@@ -68,3 +68,23 @@ def test_damaged_headers_give_an_image_or_a_refusal(suffix, place, damage):
         assert str(error).startswith("damaged: ")
     else:
         assert (image.dtype, image.shape[2]) == (np.uint8, 3)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_orientation_is_shown_as_pillow_shows_it(tmp_path, suffix, orientation):
+    exif, path = Image.Exif(), tmp_path / f"a{suffix}"
+    exif[0x0112] = orientation
+    stored = Image.fromarray(np.kron([[0, 50, 100], [150, 200, 250]], np.ones((16, 16))).astype(np.uint8))
+    stored.save(path, exif=exif)
+    stored.getexif()[0x0112] = orientation
+    shown = np.asarray(ImageOps.exif_transpose(stored))
+    assert image_size(path) == shown.shape[::-1]
+    assert np.abs(read_image(path)[..., 0].astype(int) - shown).mean() < 3
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png"])
+@pytest.mark.parametrize("damaged", [b"nonsense", b"II*\0", b"II*\0\xff\xff\xff\x7f"])
+def test_damaged_exif_does_not_lose_the_picture(tmp_path, suffix, damaged):
+    Image.new("RGB", (48, 32)).save(path := tmp_path / f"a{suffix}", exif=b"Exif\0\0" + damaged)
+    assert read_image(path).shape == (32, 48, 3)
