@@ -22,5 +22,6 @@ class CountError:
         return max(math.floor((people + 1) / factor - 0.5), 0), math.floor((people + 1) * factor - 0.5)
 
 
-# For a model file that stores no error of its own. Release 0.3.0's `lite` needs this on the validation images.
+# For a model file that stores no error of its own. With a `lite` of format 2, it holds 83% of the validation counts
+# in scenes with people.
 UNCALIBRATED = CountError(shared=0.9, lone=2.0)

@@ -24,6 +24,7 @@ from crowd_nodes.inference.info import ERROR_KEYS, ODDS_KEYS, PEOPLE_KEYS
 
 WEAK_SHARE = 0.5  # of the threshold: points from here on may continue a track
 SURE = 0.4
+CROWD_PEOPLE = 10.0  # in the unit of `dense_people`: about 1 person/m² in 1080p from 50 m
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,8 @@ class Localizer:
         own_people = ((1 - dense) * expit(weight + evidence) + decoding["density_gain"] * mapped) * (owner >= 0)
         shared, lone = counting.error_widths([decoding[key] for key in ERROR_KEYS], counting.doubt(still, own_people))
         # A dense crowd with no sure head is not counted, since furrows look the same. The interval still allows for it.
-        uncounted = math.log1p(mapped @ (owner < 0) / (own_people.sum() + 1))
+        _, crowded = counting.density_shares(candidates, still, CROWD_PEOPLE)
+        uncounted = math.log1p(crowded @ (owner < 0) / (own_people.sum() + 1))
         people = is_shown if self._counts_points else np.bincount(owner.clip(0), own_people, len(xy))
         order = np.argsort(-score, kind="stable")[: np.count_nonzero(score >= min(floor, self.threshold))]
         return Localization(
