@@ -6,12 +6,14 @@ Run it as `python -m crowd_nodes.learning.visibility FOLDER...`. It replaces the
 from __future__ import annotations
 
 import sys
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.random import Generator
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from crowd_nodes.common.frame import Array
@@ -23,32 +25,30 @@ from crowd_nodes.media.visibility.features import CellMeasures, working_copy
 from crowd_nodes.media.visibility.regions import Blindness
 
 _CELLS_PER_COPY = 48
-_CLEAN_SHARE = 0.35
+_SCHEDULE = ((0.03, 8), (0.008, 8), (0.002, 5), (0.0004, 3))  # learning rates and epochs
+_CLEAN_SHARE = 0.4
 _KINDS = [*DEGRADATIONS, "smoke", "smoke"]  # smoke is the hardest to tell from plain ground
 _DRAWN_SHARE = 0.08
 _INSET_SHARE = 0.2
-_FEATURELESS_LEVELS = 3.0
+_FEATURELESS_LEVELS, _PLAIN_LEVELS = 2.0, 12.0
 
 
-def fit(paths: Sequence[Path], copies: int = 16, epochs: int = 40, seed: int = 0) -> CellClassifier:
+def fit(paths: Sequence[Path], copies: int = 14, seed: int = 0) -> CellClassifier:
     random = np.random.default_rng(seed)
     images = [working_copy(read_image(path)) for path in paths]
-    examples = [_example(_clean(image, images, random), random) for image in images for _ in range(copies)]
+    examples = [
+        _example(*_spoilt(_clean(image, images, random), random), random) for image in images for _ in range(copies)
+    ]
+    busy = sorted(images, key=lambda image: float(np.median(_detail_levels(CellMeasures(image)))))[-len(images) // 8 :]
+    examples += [_example(*_smoke_on_a_crowd(image, busy, random), random) for image in images * 2]
     features, labels = (np.concatenate(column) for column in zip(*examples, strict=True))
     mean, spread = features.mean(axis=0), features.std(axis=0)
-    network = MLPClassifier(
-        (96, 32),
-        solver="sgd",
-        alpha=0.02,
-        batch_size=256,
-        random_state=seed,
-        learning_rate_init=0.03,
-        learning_rate="adaptive",
-        tol=0.003,
-        n_iter_no_change=1,
-        max_iter=epochs,
-    )
-    network.fit((features - mean) / spread, labels)
+    features = (features - mean) / spread
+    network = MLPClassifier((96, 32), solver="sgd", alpha=0.02, batch_size=256, random_state=seed, warm_start=True)
+    for rate, epochs in _SCHEDULE:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # each stage is meant to end at its last epoch
+            network.set_params(learning_rate_init=rate, max_iter=epochs).fit(features, labels)
     layers = [np.vstack(layer) for layer in zip(network.coefs_, network.intercepts_, strict=True)]
     layers[0][:-1] /= spread[:, None]
     layers[0][-1] -= mean @ layers[0][:-1]
@@ -62,11 +62,11 @@ def _clean(image: Array, others: Sequence[Array], random: Generator) -> Array:
         return _drawn(random)
     image = _varied(image, random)
     if kind < _DRAWN_SHARE + _INSET_SHARE:
-        scene = others[random.integers(len(others))].copy()
+        scene = others[int(random.integers(len(others)))].copy()
         height, width = np.minimum(image.shape[:2], np.multiply(scene.shape[:2], random.uniform(0.3, 0.7))).astype(int)
         top, left = (scene.shape[0] - height) // 2, (scene.shape[1] - width) // 2
         scene[top : top + height, left : left + width] = image[:height, :width]
-        return scene
+        return np.asarray(scene)
     return image
 
 
@@ -77,14 +77,17 @@ def _varied(image: Array, random: Generator) -> Array:
     corners = random.integers(0, np.array([height, width]) - size + 1, (random.choice([1, 6]), 2))
     crops = [image[top : top + size[0], left : left + size[1]] for top, left in corners]
     image = min(crops, key=lambda crop: float(crop[::8, ::8].std(axis=(0, 1)).sum()))
-    if random.random() < 0.2:
+    if random.random() < 0.35 and max(size) < 600:
+        zoom = random.uniform(1.1, 1.7)
+        image = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+    elif random.random() < 0.2:
         image = cv2.GaussianBlur(image, (0, 0), random.uniform(0.3, 0.9))
     if random.random() < 0.15:
         image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
     if random.random() < 0.4:
         gain = random.uniform(0.6, 1.15)
         image = cv2.convertScaleAbs(image, alpha=gain, beta=random.uniform(0, 160) * max(0.0, 1 - gain))
-    return working_copy(np.ascontiguousarray(np.rot90(image, random.integers(4))))
+    return working_copy(np.ascontiguousarray(np.rot90(image, int(random.integers(4)))))
 
 
 def _drawn(random: Generator) -> Array:
@@ -93,12 +96,9 @@ def _drawn(random: Generator) -> Array:
         width, height = random.integers(4, 13, 2) * 32
         grain = mottle(random, width, height, 1.5) + random.uniform(0, 1) * random.normal(size=(height, width))
         red = random.uniform(50, 200)
-        colour = red * np.array(
-            [random.uniform(0.5, 1.05 if red < 140 else 0.85), random.uniform(0.85, 1.5 if red < 120 else 1), 1]
-        )
-        return np.clip(colour * (1 + random.uniform(max(0.02, 2 / red), 0.1) * grain[..., None]), 0, 255).astype(
-            np.uint8
-        )
+        blue, green = random.uniform(0.5, 1.05 if red < 140 else 0.85), random.uniform(0.85, 1.5 if red < 120 else 1)
+        light = red * (1 + random.uniform(max(0.02, 2 / red), 0.1) * grain[..., None])
+        return np.asarray(np.clip(light * (blue, green, 1), 0, 255), np.uint8)
     block_px, low = int(2 ** random.uniform(1, 5)), random.integers(0, 110)
     shape = (*(random.integers(128, 400, 2) // block_px + 1), random.choice([1, 3]))
     cells = random.integers(low, random.integers(low + 50, 256), shape).astype(np.uint8) * np.ones(3, np.uint8)
@@ -107,34 +107,53 @@ def _drawn(random: Generator) -> Array:
     return working_copy(cv2.resize(cells, None, fx=block_px, fy=block_px, interpolation=interpolation))
 
 
-def _example(image: Array, random: Generator) -> tuple[Array, Array]:
+def _spoilt(clean: Array, random: Generator) -> tuple[Array, Array, Array, Blindness]:
+    """The clean picture, a copy that is often degraded, how far each pixel of that is hidden, and by what."""
+    if random.random() < _CLEAN_SHARE:
+        return clean, clean, np.zeros(clean.shape[:2], np.float32), Blindness.NONE
+    kind = str(random.choice(_KINDS))
+    image, hidden = degraded(clean, kind, 0.05 * 32 ** random.random(), random)
+    if random.random() < 0.1:
+        image, bars = degraded(image, "card", random.uniform(0.1, 0.6), random)
+        hidden = np.where(bars, 0.5, hidden)
+    return clean, image, hidden, DEGRADATIONS[kind][1]
+
+
+def _smoke_on_a_crowd(scene: Array, busy: Sequence[Array], random: Generator) -> tuple[Array, Array, Array, Blindness]:
+    """The same for the case that matters most. A crowd has so much contrast that under smoke it looks like gravel."""
+    zoom = random.uniform(0.4, 1)
+    crowd = cv2.resize(busy[int(random.integers(len(busy)))], None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    size = np.minimum(crowd.shape[:2], np.multiply(scene.shape[:2], random.uniform(0.2, 0.6, 2))).astype(int)
+    top, left = random.integers(0, scene.shape[:2] - size + 1)
+    place, crowd = np.s_[top : top + size[0], left : left + size[1]], crowd[-size[0] :, : size[1]]
+    clean, image, hidden = scene.copy(), scene.copy(), np.zeros(scene.shape[:2], np.float32)
+    clean[place] = crowd
+    image[place], hidden[place] = degraded(crowd, "smoke", 1, random)
+    return clean, image, hidden, Blindness.VEILED
+
+
+def _example(clean: Array, image: Array, hidden: Array, cause: Blindness, random: Generator) -> tuple[Array, Array]:
     """Features and labels of some cells, leaving out those that are partly hidden or could be either."""
-    hidden, cause = np.zeros(image.shape[:2], np.float32), Blindness.NONE
-    # A clean sky or wall looks just like a cover, and must not teach that a cover is seen.
-    featureless = _is_featureless(CellMeasures(image))
-    if random.random() > _CLEAN_SHARE:
-        kind = str(random.choice(_KINDS))
-        image, hidden = degraded(image, kind, 0.05 * 32 ** random.random(), random)
-        cause = DEGRADATIONS[kind][1]
-        if random.random() < 0.1:
-            image, bars = degraded(image, "card", random.uniform(0.1, 0.6), random)
-            hidden = np.where(bars, 0.5, hidden)
+    detail = _detail_levels(CellMeasures(clean))
     if random.random() < 0.25:
         image = with_text(image, random)
     measures = CellMeasures(through_a_camera(image, random))
     hidden = cv2.resize(hidden, measures.brightest.shape[::-1], interpolation=cv2.INTER_AREA)
     labels = np.where(hidden > 0.5, np.uint8(cause), plainly_blind(measures))
-    known = (hidden > 0.85) | ((hidden < 0.15) & ~(featureless & (labels == Blindness.NONE)))
-    # A small hidden patch gives as many cells as a large one.
-    weights = known.ravel() * np.where(hidden.ravel() > 0.5, 1 / max(float(hidden.mean()), 0.05), 1.0)
+    # A clean sky or wall looks just like a cover, and must not teach that a cover is seen.
+    known = (hidden > 0.85) | ((hidden < 0.15) & ~((detail < _FEATURELESS_LEVELS) & (labels == Blindness.NONE)))
+    # A small hidden patch gives as many cells as a large one. Plain ground is what must not be taken for smoke.
+    plain = detail < _PLAIN_LEVELS
+    weights = np.where(hidden > 0.5, np.where(plain, 0.5, 1) / max(float(hidden.mean()), 0.1), np.where(plain, 4, 1))
+    weights = (weights * known).ravel()
     rows = np.flatnonzero(random.random(weights.size) * max(weights.sum(), 1) < _CELLS_PER_COPY * weights)
     return measures.features().reshape(labels.size, -1)[rows], labels.ravel()[rows]
 
 
-def _is_featureless(measures: CellMeasures) -> Array:
+def _detail_levels(measures: CellMeasures) -> Array:
     grey = measures.pyramid[1]
     strongest = measures.max(cv2.absdiff(grey, cv2.blur(grey, (5, 5))))
-    return np.asarray(cv2.blur(strongest, (3, 3)) < _FEATURELESS_LEVELS)
+    return cv2.blur(strongest, (3, 3))
 
 
 if __name__ == "__main__":

@@ -21,10 +21,13 @@ from crowd_nodes.media.visibility.regions import Blindness
 
 WEIGHTS_PATH = Path(__file__).with_name("classifier.npz")
 _MIN_BRIGHTEST = 22  # grey levels
+_SHADE_BRIGHTEST = 40  # in a picture that is well lit elsewhere
 _MAX_DARKEST = 240
 _SURE, _DOUBTFUL = 0.9, 0.4
+# Smoke lifts the darkest pixel, so less proof is asked where that is bright.
+_VEIL_DARKEST, _SURE_OF_VEIL = 120, 0.7
 _NEARLY_ALL = 0.8
-_COVER_EVENNESS, _MIN_COVER_SHARE = 0.6, 0.2
+_COVER_EVENNESS, _MIN_COVER_SHARE = 0.75, 0.2
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -48,16 +51,16 @@ class CellClassifier:
         chances, by_light, even = self._chances(measures.features()), plainly_blind(measures), _is_even(measures)
         # Smoke thins out towards its edge, so doubtful cells are blind if they join one that surely is.
         blind = cv2.medianBlur(np.maximum(1 - chances[..., Blindness.NONE], even), 3)
-        clear, by_light_alone = ~binary_propagation(blind > _SURE, mask=blind > _DOUBTFUL), by_light != Blindness.NONE
+        sure = blind > np.where(measures.darkest >= _VEIL_DARKEST, _SURE_OF_VEIL, _SURE)
+        in_shade = (measures.brightest < _SHADE_BRIGHTEST) & (np.median(measures.brightest) > 2 * _SHADE_BRIGHTEST)
+        doubtful = (blind > _DOUBTFUL) | in_shade
+        clear, by_light_alone = ~binary_propagation(sure, mask=doubtful), by_light != Blindness.NONE
         causes = cv2.blur(chances, (3, 3))[..., 1:].argmax(axis=-1).astype(np.uint8) + 1
-        if by_light_alone.mean() >= _NEARLY_ALL:
-            causes = np.where(by_light_alone, by_light, causes)
-        else:
-            causes = np.where(by_light_alone & clear, by_light, causes)
-            # The night has some detail. What is black and even, beside a part that is lit, lies over the lens.
-            dark = (causes == Blindness.DARK) & (by_light_alone | ~clear)
-            if np.sum(dark & even) > max(_COVER_EVENNESS * dark.sum(), _MIN_COVER_SHARE * dark.size):
-                causes[dark] = Blindness.VEILED
+        causes = np.where(by_light_alone, by_light, causes)
+        # The night has some detail. What is black and even, beside a part that is lit, lies over the lens.
+        dark = by_light == Blindness.DARK
+        if dark.mean() < _NEARLY_ALL and np.mean(dark & even) > max(_COVER_EVENNESS * dark.mean(), _MIN_COVER_SHARE):
+            causes[causes == Blindness.DARK] = Blindness.BLANK
         # A blind patch under three cells wide is a white roof or a shadow, and too small to hide a crowd.
         seen = cv2.morphologyEx((clear & ~by_light_alone).astype(np.uint8), cv2.MORPH_CLOSE, _SQUARE)
         return np.where(seen, np.uint8(Blindness.NONE), causes)
@@ -71,9 +74,10 @@ class CellClassifier:
 
 
 def _is_even(measures: CellMeasures) -> Array:
-    """Cells with no detail of a person's size in or beside them. Even bare tarmac has more than one grey level."""
+    """Patches of 3 x 3 cells with no detail of a person's size. Even bare tarmac has more than one grey level."""
     grey = measures.pyramid[2]
-    return np.asarray(cv2.dilate(measures.max(cv2.absdiff(grey, cv2.blur(grey, (3, 3)))), _SQUARE) <= 1)
+    detail = measures.max(cv2.absdiff(grey, cv2.blur(grey, (3, 3))))
+    return np.asarray(cv2.morphologyEx(detail, cv2.MORPH_CLOSE, _SQUARE) <= 1)
 
 
 def plainly_blind(measures: CellMeasures) -> Array:

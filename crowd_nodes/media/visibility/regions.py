@@ -40,7 +40,7 @@ _WORDS = {
     Blindness.GLARE: "blown out",
     Blindness.VEILED: "fogged or covered",
     Blindness.BLURRED: "out of focus or smeared",
-    Blindness.BLANK: "blank",
+    Blindness.BLANK: "blank or covered",
     Blindness.FROZEN: "frozen",
 }
 
