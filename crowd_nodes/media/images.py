@@ -22,6 +22,7 @@ from crowd_nodes.media.bit_depth import BitDepth
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"})
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
+_JPEG_END = b"\xff\xd9"
 ORIENTATION_TAG = 0x0112
 _QUARTER_TURNS = (5, 6, 7, 8)
 # The `cv2.flip` code of each orientation. Those with a quarter turn are transposed first.
@@ -29,7 +30,7 @@ _FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
 # OpenCV 4 misses the orientation when XMP comes before EXIF, so Pillow reads it.
 _AS_STORED = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
 
-# Pillow only reads headers here, and `check_image_size` is the limit that users are told.
+# Pillow does not decode the pictures here, and `check_image_size` is the limit that users are told.
 Image.MAX_IMAGE_PIXELS = None
 # A damaged file gets our one line, without the libraries' own remarks on it.
 warnings.filterwarnings("ignore", module=r"PIL\.")
@@ -70,6 +71,10 @@ def decode_image(data: bytes, name: str, depth: BitDepth | None = None) -> Array
         raise InputError(f"{name}: the image is empty")
     with open_header(io.BytesIO(data), name) as header:
         orientation = _orientation(header)
+        # OpenCV 4.6 makes up the missing rows of a JPEG that is cut off. Pillow refuses it, even at an eighth its size.
+        if header.format in ("JPEG", "MPO") and not data.endswith(_JPEG_END):
+            header.draft(None, (1, 1))
+            header.load()
         header.verify()
     image = cv2.imdecode(np.frombuffer(data, np.uint8), _AS_STORED)
     if image is None:

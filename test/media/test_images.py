@@ -83,8 +83,13 @@ def test_every_orientation_is_shown_as_pillow_shows_it(tmp_path, suffix, orienta
     assert np.abs(read_image(path)[..., 0].astype(int) - shown).mean() < 3
 
 
+def test_bytes_after_a_jpeg_change_nothing():
+    data = encode_image(dot_scene())
+    assert np.array_equal(decode_image(data + bytes(99) + b"trailer", "a"), decode_image(data, "a"))
+
+
 @pytest.mark.parametrize("suffix", [".jpg", ".png"])
-@pytest.mark.parametrize("damaged", [b"nonsense", b"II*\0", b"II*\0\xff\xff\xff\x7f"])
+@pytest.mark.parametrize("damaged", [b"II-nonsense", b"II*\0", b"II*\0\xff\xff\xff\x7f"])
 def test_damaged_exif_does_not_lose_the_picture(tmp_path, suffix, damaged):
     Image.new("RGB", (48, 32)).save(path := tmp_path / f"a{suffix}", exif=b"Exif\0\0" + damaged)
     assert read_image(path).shape == (32, 48, 3)
