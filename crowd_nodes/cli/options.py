@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import inspect
 import math
-import typing
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -16,13 +15,14 @@ from crowd_nodes.common.settings import Rule, Settings
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     """Turn each parameter of `command` that is annotated with a `Settings` class into an option a field."""
-    hints = typing.get_type_hints(command, include_extras=True)
-    groups = {name: hint for name, hint in hints.items() if Settings in getattr(hint, "__mro__", ())}
+    # Python 3.10's `get_type_hints` would wrap a parameter whose default is None, and hide its `Annotated` from Typer.
+    own = inspect.signature(command, eval_str=True).parameters
+    groups = {
+        name: each.annotation for name, each in own.items() if Settings in getattr(each.annotation, "__mro__", ())
+    }
     rules = {field: rule for group in groups.values() for field, rule in group.rules().items()}
     parameters = [
-        parameter.replace(annotation=hints[name], kind=inspect.Parameter.KEYWORD_ONLY)
-        for name, parameter in inspect.signature(command).parameters.items()
-        if name not in groups
+        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for name, parameter in own.items() if name not in groups
     ] + [_option(field, rule) for field, rule in rules.items()]
 
     @functools.wraps(command)
