@@ -16,7 +16,7 @@ INPUT_CONVENTION = "uint8, 1 x height x width x 3, BGR, sides multiples of 32"
 SIDE_MULTIPLE_PX = 32
 PAD_GREY = 114
 # What a calibrated points model's `decoding` holds. docs/models.md defines each.
-FEATURES = ("bias", "score", "rival", "size", "crowd", "sure", "faint", "busy")
+FEATURES = ("bias", "score", "rival", "size", "crowd", "sure", "faint", "tiny", "busy")
 ODDS_KEYS, PEOPLE_KEYS = (tuple(f"{kind}_{name}" for name in FEATURES) for kind in ("odds", "people"))
 ERROR_KEYS = ("error_shared", "error_shared_doubt", "error_lone", "error_lone_doubt")
 CALIBRATION_KEYS = (*ODDS_KEYS, *PEOPLE_KEYS, "dense_people", "density_gain", *ERROR_KEYS)

@@ -13,10 +13,13 @@ from crowd_nodes.crowd.points.probability import as_map, sum_around
 
 _DENSE_PX = 88  # the square in which `dense_people` are counted
 _DENSE_RANGE = 3.0  # at this many times `dense_people`, the density map alone counts
+MOST_GAIN = 4.0  # so the map cannot count a crowd in which no candidate is likely
 _REACH_PX = 48.0
 
 
-def density_shares(candidates: Candidates, probability: Array, dense_people: float) -> tuple[Array, Array]:
+def density_shares(
+    candidates: Candidates, probability: Array, dense_people: float, most_gain: float = MOST_GAIN
+) -> tuple[Array, Array]:
     """For each candidate: how far the density map takes over the count there, from 0 to 1, and the people it gives.
 
     The map's people are shared among the candidates by their probabilities.
@@ -26,7 +29,7 @@ def density_shares(candidates: Candidates, probability: Array, dense_people: flo
         sum_around(cells, xy, _DENSE_PX) for cells in (candidates.density, as_map(candidates, probability))
     )
     dense = np.clip(np.log(np.maximum(mapped, dense_people) / dense_people) / np.log(_DENSE_RANGE), 0, 1)
-    return dense, dense * probability * mapped / np.maximum(pointed, 1e-6)
+    return dense, dense * probability * np.minimum(mapped / np.maximum(pointed, 1e-6), most_gain)
 
 
 def owners(xy: Array, is_shown: Array) -> Array:

@@ -76,7 +76,7 @@ class Localizer:
         odds, weight = (features @ [decoding[key] for key in keys] for keys in (ODDS_KEYS, PEOPLE_KEYS))
         still, evidence = expit(odds), np.zeros(len(xy))
         if frames and len(xy) and (movement := frames.movement(xy, xy[still >= SURE])) is not None:
-            evidence = log_likelihood_ratio(candidates.points.xy, movement, still >= SURE)
+            evidence = log_likelihood_ratio(candidates, movement, still >= SURE)
         # Standing still may lower what a point adds to the count, but never takes the point away.
         score = expit(odds + evidence.clip(0)).astype(np.float32)
         is_shown = score >= self.threshold
@@ -85,7 +85,7 @@ class Localizer:
         own_people = ((1 - dense) * expit(weight + evidence) + decoding["density_gain"] * mapped) * (owner >= 0)
         shared, lone = counting.error_widths([decoding[key] for key in ERROR_KEYS], counting.doubt(still, own_people))
         # A dense crowd with no sure head is not counted, since furrows look the same. The interval still allows for it.
-        _, crowded = counting.density_shares(candidates, still, CROWD_PEOPLE)
+        _, crowded = counting.density_shares(candidates, still, CROWD_PEOPLE, math.inf)
         uncounted = math.log1p(crowded @ (owner < 0) / (own_people.sum() + 1))
         people = is_shown if self._counts_points else np.bincount(owner.clip(0), own_people, len(xy))
         order = np.argsort(-score, kind="stable")[: np.count_nonzero(score >= min(floor, self.threshold))]

@@ -10,6 +10,8 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from crowd_nodes.common.frame import Array, Frame
+from crowd_nodes.crowd.points.candidates import Candidates
+from crowd_nodes.crowd.points.probability import USUAL_PERSON_PX
 from crowd_nodes.crowd.tracking.camera_motion import background_homography
 
 BASELINE_S, MAX_BASELINE_S = 0.45, 2.0
@@ -23,6 +25,7 @@ _STILL, _MOVING = 0.1, 0.45
 # How much likelier that is for a walker than for clutter.
 _STILL_RATIO, _MOVING_RATIO = 0.3, 30.0
 _NEIGHBOURS, _NEIGHBOUR_PX = 24, 300.0
+_BODY_WIDTHS, _BODY_CANDIDATES = 1.0, 12
 _USUAL_WALKERS, _USUAL_WEIGHT = 0.6, 2.0
 
 
@@ -88,16 +91,21 @@ def small_grey(image: Array) -> Array:
     return np.asarray(cv2.pyrDown(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)))
 
 
-def log_likelihood_ratio(xy: Array, movement: Array, is_sure: Array) -> Array:
+def log_likelihood_ratio(candidates: Candidates, movement: Array, is_sure: Array) -> Array:
     """What each candidate's movement adds to its log-odds.
 
     A person who stands looks like clutter. So the evidence weighs only as much as the share of the sure people nearby
-    who walk, and in a crowd that stands still it is nil.
+    who walk, and in a crowd that stands still it is nil. All of a walker moves, so only the best candidate on them gains.
     """
+    xy = candidates.points.xy
+    reach_px = _BODY_WIDTHS * np.nan_to_num(candidates.person_px, nan=USUAL_PERSON_PX)
+    gap_px, rows = cKDTree(xy).query(xy, _BODY_CANDIDATES, distance_upper_bound=reach_px.max())
+    is_best = ~((rows < np.arange(len(xy))[:, None]) & (gap_px < reach_px[:, None])).any(axis=1)
     nearest = cKDTree(xy[is_sure]).query(xy, _NEIGHBOURS, distance_upper_bound=_NEIGHBOUR_PX)[1]
     walkers = np.append(movement[is_sure] > 0.5, 0)[nearest].sum(axis=1)
     walking = (walkers + _USUAL_WALKERS * _USUAL_WEIGHT) / ((nearest < is_sure.sum()).sum(axis=1) + _USUAL_WEIGHT)
-    return np.asarray(np.log(1 - walking + walking * _STILL_RATIO * (_MOVING_RATIO / _STILL_RATIO) ** movement))
+    evidence = np.log(1 - walking + walking * _STILL_RATIO * (_MOVING_RATIO / _STILL_RATIO) ** movement)
+    return np.asarray(np.where(is_best, evidence, evidence.clip(max=0)))
 
 
 def _edges(grey: Array) -> Array:

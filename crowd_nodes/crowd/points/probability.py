@@ -16,26 +16,29 @@ LEAST_SCORE = 0.14
 USUAL_PERSON_PX = 12.0
 _RIVAL_PX, _RIVALS = 8.0, 6
 _CROWD_PX, _SCENE_PX = 200, 1000
-_LIKELY_SCORE, _BUSY = 0.4, 100
-_SURE_SCORE, _FAINT_CROWD = 0.85, np.log1p(8)
+_LIKELY_SCORE, _BUSY = 0.4, 200
+_SURE_SCORE, _FAINT_CROWD = 0.85, np.log1p(25)
 
 
 def features(candidates: Candidates) -> Array:
     """One row for each candidate, and one column for each of a model file's `FEATURES`.
 
-    A real crowd has some sure people in it. Foliage and furrows fill the density map too, but with faint scores.
-    And a doubtful candidate is likelier a person in a busy scene than on empty ground.
+    A real crowd has some sure people in it. Foliage and furrows fill the density map too, but with faint scores
+    and tiny people. A doubtful candidate is likelier a person in a busy scene than on empty ground.
     """
     xy, score = candidates.points.xy, candidates.points.score
     crowd = np.log1p(sum_around(candidates.density, xy, _CROWD_PX))
+    size = np.nan_to_num(np.log(candidates.person_px / USUAL_PERSON_PX))
+    packed = (crowd - _FAINT_CROWD).clip(0)
     columns = {
         "bias": np.ones(len(xy)),
         "score": logit(score.clip(1e-4, 1 - 1e-4)),
         "rival": _rivalry(xy, score),
-        "size": np.nan_to_num(np.log(candidates.person_px / USUAL_PERSON_PX)),
+        "size": size,
         "crowd": crowd,
         "sure": np.log(sum_around(as_map(candidates, score**8), xy, _CROWD_PX) + 0.003),
-        "faint": 10 * (crowd - _FAINT_CROWD).clip(0) * (_SURE_SCORE - _best_score_around(candidates)).clip(0),
+        "faint": 10 * packed * (_SURE_SCORE - _best_score_around(candidates)).clip(0),
+        "tiny": 3 * packed * (-size).clip(0),
         "busy": np.log1p(sum_around(as_map(candidates, score >= _LIKELY_SCORE), xy, _SCENE_PX).clip(0, _BUSY)),
     }
     return np.column_stack([columns[name] for name in FEATURES])

@@ -77,3 +77,10 @@ def heavy_compression(image: Array, random: np.random.Generator) -> Array:
 def through_jpeg(image: Array, quality: int) -> Array:
     packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
     return np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
+
+
+def coarsened(image: Array, random: np.random.Generator) -> Array:
+    """Stronger grain at about a person's size, as a low sun gives to dull ground."""
+    smooth = cv2.GaussianBlur(image, (0, 0), random.uniform(2, 6))
+    gain = float(np.clip(random.uniform(12, 40) / (cv2.absdiff(image, smooth).mean() + 1), 1, 5))
+    return np.asarray(cv2.addWeighted(image, gain, smooth, 1 - gain, random.uniform(0, 50)))

@@ -17,7 +17,14 @@ from crowd_nodes.learning.data.composer import Composer
 from crowd_nodes.learning.data.crops import Mix, Window, log_uniform, seen_from_above
 from crowd_nodes.learning.data.held_out import HeldOut
 from crowd_nodes.learning.data.mistakes import Aim
-from crowd_nodes.learning.data.photometry import NIGHT_LEVEL, coloured_light, heavy_compression, street_light, vary_look
+from crowd_nodes.learning.data.photometry import (
+    NIGHT_LEVEL,
+    coarsened,
+    coloured_light,
+    heavy_compression,
+    street_light,
+    vary_look,
+)
 from crowd_nodes.learning.data.terrain import draw_terrain
 from crowd_nodes.learning.recipe import DataSet, SetSettings
 from crowd_nodes.learning.settings import MachineSettings
@@ -27,6 +34,7 @@ OVER_THE_EDGE = 0.2  # the share of crops that may show padding, as the edge of 
 AT_NIGHT, IN_COLOURED_LIGHT, COMPRESSED = 0.08, 0.16, 0.1
 PACKED = 0.12  # of the pasted crowds
 DRAWN_IMAGES, DRAWN_SIDE_PX = 16, 256
+COARSENED = 0.5  # of the crops from sets without people
 LEAST_PACKED_PEOPLE = 200
 PACKED_WIDTHS_A_GAP = 2.0  # seen from the side, the heads of a packed crowd are about half a body's width apart
 LEAST_PERSON_PX = 14
@@ -109,6 +117,8 @@ class PointCrops:
             in_image = ((sample.points >= 0) & (sample.points <= source.shape[1::-1])).all(axis=1)
             image, points = window.pixels(source, (114, 114, 114)), window.points(sample.points[in_image])
             person_px = self._person_px[aim.image][in_image] * scale
+            if (how.empty or how.background) and random.random() < COARSENED:
+                image = coarsened(image, random)
             for corners in window.corners(sample.ignored):
                 cv2.fillConvexPoly(known, corners.round().astype(np.int32), (0,))
         if not mistake and random.random() < (0.6 if rehearsed else how.compose):

@@ -1,6 +1,6 @@
 # Trains `lite`. models/lite.md says where each set comes from.
 settings:
-  steps: 26500
+  steps: 30000
   learning_rate: 0.0015
   full_weight_people: 6
   batch_size: 16
@@ -43,8 +43,8 @@ sets:
     validate: ^DJI_0083_
   - path: ShanghaiTech/part_A_final/train_data
     credit: ShanghaiTech A (Zhang et al.)
-    weight: 11
-    min_scale: 0.45
+    weight: 10
+    min_scale: 0.6
     max_scale: 1.25
     overhead: 0.2
     packed: true
@@ -66,34 +66,34 @@ sets:
     validate: ^[01]_100_
   - path: VOCdevkit/VOC2007
     credit: Pascal VOC 2007 (Everingham et al.), as background
-    weight: 9
-    min_scale: 0.45
+    weight: 11
+    min_scale: 0.3
     max_scale: 1.8
     overhead: 0.5
     compose: 0.1
-    repaint: 0.55
+    repaint: 0.4
     background: true
     skip: '[05]\.jpg'  # numbers that divide by 5 are for testing
   - path: TinyPerson/train
     credit: TinyPerson (Yu et al.), as background
-    weight: 2
+    weight: 3
     min_scale: 0.8
     max_scale: 1.8
     overhead: 0.5
     background: true
   - path: UCMerced
     credit: UC Merced Land Use (Yang and Newsam), as empty ground
-    weight: 5
+    weight: 8
     min_scale: 0.8
-    max_scale: 3
+    max_scale: 2.5
     overhead: 1
     compose: 0.12
     empty: true
     validate: 9\d\.tif
   - path: caliterra
     credit: OpenDroneMap's Caliterra, as empty ground
-    weight: 3
-    min_scale: 0.3
+    weight: 6
+    min_scale: 0.2
     max_scale: 1.3
     overhead: 1
     compose: 0.15
@@ -120,6 +120,8 @@ conditions:
   - {name: streets, only: &streets '/(9999(942|966|984|990)|0000(150|197|309|366))_', images: 60}
   - {name: open ground, only: ^aerial/, scale: 0.8}
   - {name: from above, only: *streets, change: from_above, images: 150}
+  - {name: 'from above, open ground', only: ^aerial/, change: from_above}
+  - {name: 'from above, at night', only: '/9999(950|981)_', change: from_above}
   - {name: street crowds, only: part_B}
   - {name: dense crowds, only: part_A}
   - {name: tiny dense crowds, only: part_A, scale: 0.55, images: 30}
