@@ -95,7 +95,7 @@ def log_likelihood_ratio(candidates: Candidates, movement: Array, is_sure: Array
     """What each candidate's movement adds to its log-odds.
 
     A person who stands looks like clutter. So the evidence weighs only as much as the share of the sure people nearby
-    who walk, and in a crowd that stands still it is nil. All of a walker moves, so only the best candidate on them gains.
+    who walk, and in a crowd that stands still it is nil. All of a walker moves, so only their best candidate gains.
     """
     xy = candidates.points.xy
     reach_px = _BODY_WIDTHS * np.nan_to_num(candidates.person_px, nan=USUAL_PERSON_PX)
