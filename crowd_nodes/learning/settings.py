@@ -31,6 +31,12 @@ class ScheduleSettings(Settings):
     batch_size: int = setting(16, "Crops a step, in each process.", 2, 4096)
     crop_px: int = setting(160, "The side of a training crop; a multiple of 32.", 64, 2048)
     late_crop_px: int = setting(0, "The side of a crop in the last quarter of the run; 0 keeps it.", 0, 2048)
+    wide_every: int = setting(
+        0,
+        "Every so many steps, take a quarter of the crops at twice the side, for wide context; 0 never.",
+        0,
+        1000,
+    )
     optimizer: str = setting("muon", "The optimizer.", choices=("muon", "adamw"))
     learning_rate: float = setting(0.002, "The peak learning rate; with --init, a quarter of this default.", 0.0, 1.0)
     backbone_rate: float = setting(0.5, "A pretrained backbone's share of the learning rate.", 0.0, 1.0)
@@ -54,6 +60,9 @@ class ScheduleSettings(Settings):
         for name, side_px in (("crop_px", self.crop_px), ("late_crop_px", self.late_crop_px)):
             if side_px % SIDE_MULTIPLE_PX:
                 raise InputError(f"{name} must be a multiple of {SIDE_MULTIPLE_PX}, not {side_px}")
+
+    def is_wide(self, step: int) -> bool:
+        return bool(self.wide_every) and step % self.wide_every == self.wide_every - 1
 
     def crop_px_at(self, step: int) -> int:
         """Small crops are quick, but a detector finds nobody much taller than the largest crop that it saw."""

@@ -147,8 +147,11 @@ def test_an_annotated_picture_is_not_replaced_as_an_input_nor_kept_as_an_old_res
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_an_interrupted_run_leaves_files_that_open(tmp_path, count, video, monkeypatch, number):
+def test_an_interrupted_run_leaves_files_that_open(tmp_path, count, video, monkeypatch, request, number):
     process = CrowdPipeline.process
+    # Under nohup the tests would inherit an ignored SIGHUP, which the command respects.
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    request.addfinalizer(lambda: signal.signal(signal.SIGHUP, inherited))
 
     def until_ctrl_c(pipeline, frame):
         if frame.index == 12:

@@ -1,4 +1,4 @@
-"""Files that earlier releases wrote, in format version 1. Each is that release's `lite`, with that model's terms."""
+"""Files that earlier releases wrote, in formats 1 and 2. Each is that release's `lite`, with that model's terms."""
 
 from pathlib import Path
 
@@ -31,3 +31,11 @@ def test_a_calibrated_file_gives_the_points_that_its_release_gave():
     points = localizer.locate(next(iter(open_source(PLAZA_CLIP))).image).points[:3]
     np.testing.assert_allclose(points.xy, [(267.21, 226.09), (512.40, 161.96), (759.12, 372.60)], atol=0.3)
     np.testing.assert_allclose(points.score, [0.6739, 0.6007, 0.5239], atol=0.02)
+
+
+def test_a_file_of_format_2_gives_the_points_and_the_count_that_its_release_gave():
+    localizer = Localizer(LocalizerSettings(model=MODEL.replace("lite-0.1.0", "lite-0.3.0"), precision="fp32"))
+    found = localizer.locate(next(iter(open_source(PLAZA_CLIP))).image)
+    np.testing.assert_allclose(found.points.xy[:3], [(267.30, 226.49), (203.13, 67.26), (512.73, 163.06)], atol=0.1)
+    np.testing.assert_allclose(found.points.score[:5], [0.5695, 0.5555, 0.5419, 0.4291, 0.3648], atol=0.002)
+    assert (found.count, len(found.points)) == (4, 38)

@@ -28,7 +28,7 @@ def features(candidates: Candidates) -> Array:
     """
     xy, score = candidates.points.xy, candidates.points.score
     crowd = np.log1p(sum_around(candidates.density, xy, _CROWD_PX))
-    size = np.nan_to_num(np.log(candidates.person_px / USUAL_PERSON_PX))
+    size = np.nan_to_num(np.log(candidates.person_px.clip(1) / USUAL_PERSON_PX))
     packed = (crowd - _FAINT_CROWD).clip(0)
     columns = {
         "bias": np.ones(len(xy)),

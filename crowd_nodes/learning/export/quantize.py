@@ -17,13 +17,16 @@ from crowd_nodes.learning.checkpoint import read_checkpoint
 from crowd_nodes.learning.export.ranges import measure_inputs, measure_trades, worth_floats
 from crowd_nodes.learning.networks.build import OUTPUTS, Deployed, build_network
 from crowd_nodes.learning.recipe import Condition, DataSet
+from crowd_nodes.learning.training.stitching import stitched
 from crowd_nodes.learning.training.tasks import Validation, plain_task
 from crowd_nodes.media.images import image_size
 
-BATCHES, BATCH_SIZE, CROP_PX = 6, 12, 192
+BATCHES, BATCH_SIZE, CROP_PX = 6, 16, 192
 TRADE_BATCHES = 2
 FLOAT_SHARES = (0.04, 0.15, 0.4)  # of the work; past the last, little speed is left to gain
 MAX_LOSS = 0.5  # points of L-mAP or AP50: half of what other data may lose
+# A crowd model's merit turns on its worst row, where one false point a frame is worth several points.
+MERIT_LOSSES = {"points": 6, "boxes": 1}  # in units of MAX_LOSS
 MAX_VALIDATION_WORK = 2.5e12  # multiply-adds a pass: about a minute of one core
 _FIGURES = {"points": "L-mAP", "boxes": "AP50"}
 
@@ -40,6 +43,8 @@ def choose_int8_layers(
         torch.from_numpy(np.stack([task.draw(random, CROP_PX, None).image for _ in range(BATCH_SIZE)]))
         for _ in range(BATCHES)
     ]
+    if info.task == "points":  # as in training, so that the deep layers meet the values that a whole frame gives
+        batches = [stitched(batch)[0] for batch in batches]
     layers = measure_inputs(network, batches)
     trades = measure_trades(network, layers, batches[:TRADE_BATCHES], OUTPUTS[info.task].index("score"))
 
@@ -57,7 +62,8 @@ def choose_int8_layers(
         in_int8 = validate(chosen)
         before, after = in_floats.figures[figure], in_int8.figures[figure]
         say(f"int8 in {len(chosen)} of {len(layers)} layers: {figure} {after:.2f}, and {before:.2f} in floats")
-        if max(before - after, in_floats.merit - in_int8.merit) <= MAX_LOSS:
+        say(f"  merit {in_int8.merit:.1f}, and {in_floats.merit:.1f} in floats")
+        if before - after <= MAX_LOSS and in_floats.merit - in_int8.merit <= MERIT_LOSSES[info.task] * MAX_LOSS:
             return chosen
     say("int8 loses too much: this model will run in floats")
     return {}

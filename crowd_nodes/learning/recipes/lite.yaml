@@ -7,6 +7,7 @@ settings:
   retain: 0  # with --init, train on in earnest
   rehearsal: 0
   crop_px: 192
+  wide_every: 2
   validate_every: 2000
   licence: research and other non-commercial use only, as its training data is
 sets:

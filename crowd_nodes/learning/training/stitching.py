@@ -17,13 +17,19 @@ from crowd_nodes.learning.networks.pdnet import PdnetOutput
 MOST_A_SIDE = 4
 
 
-def run_stitched(network: Callable[[Tensor], PdnetOutput], crops: Tensor) -> PdnetOutput:
-    """`crops` are (N, H, W, 3). The output is cut up again, so it has one entry for each."""
+def stitched(crops: Tensor) -> tuple[Tensor, int, int]:
+    """Pictures made of (N, H, W, 3) crops, and the rows and columns of crops in each."""
     count, height, width, _ = crops.shape
     columns = math.gcd(count, MOST_A_SIDE)
     rows = math.gcd(count // columns, MOST_A_SIDE)
     pictures = crops.reshape(-1, rows, columns, height, width, 3).transpose(2, 3)
-    output = network(pictures.reshape(-1, rows * height, columns * width, 3))
+    return pictures.reshape(-1, rows * height, columns * width, 3), rows, columns
+
+
+def run_stitched(network: Callable[[Tensor], PdnetOutput], crops: Tensor) -> PdnetOutput:
+    """The output is cut up again, so it has one entry for each crop."""
+    pictures, rows, columns = stitched(crops)
+    output = network(pictures)
 
     def cut(maps: Tensor) -> Tensor:
         parts = maps.reshape(*maps.shape[:-2], rows, maps.shape[-2] // rows, columns, -1)

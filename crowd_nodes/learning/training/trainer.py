@@ -49,8 +49,11 @@ class Batches(Dataset[Any]):
         step, mistakes = order
         random = np.random.default_rng([self._schedule.seed, step, self._process])
         aims = [*mistakes, *[None] * (self._schedule.batch_size - len(mistakes))]
+        side_px = self._schedule.crop_px_at(step)
+        if self._schedule.is_wide(step):
+            aims, side_px = aims[::4], 2 * side_px
         try:
-            return [self._task.draw(random, self._schedule.crop_px_at(step), aim) for aim in aims]
+            return [self._task.draw(random, side_px, aim) for aim in aims]
         except InputError as error:  # raised in a worker, it would come back with a traceback in its text
             return error
 
@@ -95,12 +98,10 @@ class Trainer:
         if resumed:
             self._network.load_state_dict(resumed.weights)
         self._frozen = freeze(self._network, schedule.frozen)
-        if schedule.retain:
-            self._frozen += [layer for layer in self._network.modules() if isinstance(layer, nn.BatchNorm2d)]
+        self._norms = [layer for layer in self._network.modules() if isinstance(layer, nn.BatchNorm2d)]
         self._network.to(self._accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        for layer in self._network.modules():
-            if isinstance(layer, nn.BatchNorm2d):
-                layer.momentum = NORM_MOMENTUM
+        for layer in self._norms:
+            layer.momentum = NORM_MOMENTUM
         precision = torch.bfloat16 if self._bf16 else torch.float32
         self._optimizers = make_optimizers(
             self._network, schedule.optimizer, schedule.weight_decay, schedule.backbone_rate, precision
@@ -142,7 +143,8 @@ class Trainer:
             raise crops
         device = self._accelerator.device
         self._network.train()
-        for layer in self._frozen:
+        # A few wide crops, or one site's, are too unlike the rest to give the batch norms their statistics.
+        for layer in self._frozen + (self._norms if self._schedule.retain or self._schedule.is_wide(step) else []):
             layer.eval()
         torch.manual_seed(self._schedule.seed + step)  # for backbones with dropout
         with torch.autocast(device.type, torch.bfloat16, self._bf16):

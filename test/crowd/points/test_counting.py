@@ -44,10 +44,17 @@ def test_a_threshold_that_the_user_sets_counts_the_points_that_reach_it():
 @pytest.mark.parametrize("score", [0.45, 0.9])
 def test_the_density_map_counts_a_crowd_whose_heads_cannot_be_told_apart(score):
     image = painted(lattice(score, 8))
-    image[..., 1] = 128
+    image[..., 1] = 102
     found = locate(image)
     assert found.count == pytest.approx(found.density.sum(), rel=0.08)
     assert found.count > 1.5 * np.count_nonzero(found.people) > 1000
+
+
+def test_the_density_map_cannot_count_many_for_an_unlikely_candidate():
+    image = painted(lattice(0.45, 8))
+    image[..., 1] = 255
+    found = locate(image)
+    assert found.people.max() == pytest.approx(4 * 0.45, abs=0.01)
 
 
 def test_a_crowd_that_only_the_density_map_sees_is_never_a_sure_zero():

@@ -45,6 +45,12 @@ def test_a_faint_walker_is_found_from_the_second_frame_under_a_panning_camera_an
     assert score_at(found, 302 - 12, 102) == pytest.approx(0.3, abs=0.02)
 
 
+def test_a_second_candidate_on_a_walker_gains_nothing():
+    found = last_of(scene([]), scene([(118, 202, 0.5), (118, 210, 0.3)]))
+    assert score_at(found, 118, 202) > 0.8
+    assert score_at(found, 118, 210) == pytest.approx(0.3, abs=0.01)
+
+
 def test_a_crowd_that_stands_still_counts_as_in_a_still():
     crowd = [(x, y, 0.7) for x, _ in ROW for y in (130, 162, 194)]
     moved = scene(crowd, pan_px=8)

@@ -47,7 +47,7 @@ def test_pdnet_learns_keeps_its_best_and_stores_the_validated_threshold(tmp_path
 
 
 def test_a_killed_run_resumes_to_the_weights_of_a_whole_one(tmp_path, data):
-    options = [*TINY, "--steps", 30, "--validate-every", 3]
+    options = [*TINY, "--steps", 30, "--validate-every", 3, "--wide-every", 4]
     killed = subprocess.Popen([*COMMAND, *train("points", data, tmp_path / "killed", *options)])
     while not (tmp_path / "killed/last.safetensors").exists() and killed.poll() is None:
         time.sleep(0.01)
