@@ -1,1 +1,5 @@
 """Argument parsing for the crowd-nodes command."""
+
+from crowd_nodes.common.threads import use_one_blas_thread
+
+use_one_blas_thread()
