@@ -27,8 +27,8 @@ def frames():
 @pytest.fixture
 def data(tmp_path, frames, monkeypatch):
     """Labelled with what `lite` finds in floats."""
-    monkeypatch.setattr(quantize, "BATCHES", 2)
-    monkeypatch.setattr(quantize, "BATCH_SIZE", 4)
+    monkeypatch.setattr(quantize, "BATCHES", 3)
+    monkeypatch.setattr(quantize, "BATCH_SIZE", 8)
     localizer, folder = Localizer(LocalizerSettings(engine="cpu")), tmp_path / "data"
     for part in ("images", "labels"):
         (folder / part).mkdir(parents=True)
