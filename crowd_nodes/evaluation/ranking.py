@@ -50,9 +50,3 @@ class Curve:
         """
         merit = self.precision * self.recall / np.maximum(beta**2 * self.precision + self.recall, 1e-12)
         return float(self.score[merit >= NEARLY * merit.max()][-1]) if len(merit) else EVEN_ODDS
-
-    def unbiased_threshold(self, people: int, false_weight: float = 1.0) -> float:
-        """The score at which the count is right, if each false prediction adds `false_weight` to it."""
-        hits = self.recall * people
-        count = hits + false_weight * (np.arange(1, len(hits) + 1) - hits)
-        return float(self.score[np.argmin(np.abs(count - people))]) if len(count) else EVEN_ODDS
