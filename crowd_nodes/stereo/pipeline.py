@@ -24,6 +24,7 @@ from crowd_nodes.common.pose import Pose, body_from_optical
 from crowd_nodes.common.settings import setting
 from crowd_nodes.detection.detector import DetectorSettings
 from crowd_nodes.detection.stream import BlindnessWatch, Detections, StreamDetector
+from crowd_nodes.stereo.depth.covers import cover_fault
 from crowd_nodes.stereo.depth.freezing import DepthFreezeWatch
 from crowd_nodes.stereo.pairs.frame import StereoFrame
 from crowd_nodes.stereo.pairs.rectification import RectificationSettings, Rectifiers
@@ -106,7 +107,7 @@ class StreamVerifier:
             skew_s=frame.skew_ns / 1e9,
             right_boxes=right_boxes,
             odom_from_camera=None if frame.body_pose is None else _matrix(frame.body_pose) @ _matrix(mount),
-            fault=frame.fault or "; ".join(faults) or self._depth_watch.fault(frame),
+            fault=frame.fault or "; ".join(faults) or self._depth_watch.fault(frame) or cover_fault(frame),
             right_fault=right_fault,
         )
         return found if frame.is_timed else dataclasses.replace(found, motion=found.motion.without_velocity())

@@ -44,6 +44,13 @@ def test_a_frozen_depth_does_not_make_a_picture_of_whoever_steps_in(yard):
     assert [each.count for each in results] == [1, 1, 2]
 
 
+def test_a_grey_cover_over_half_of_the_colour_lens_is_a_fault(yard):
+    verifier, image = PersonVerifier(calib=yard / "left.yaml", model=yard / "model.onnx"), shot(0)[0].copy()
+    half = image[:, : image.shape[1] // 2]
+    half[:] = np.linspace(90, 150, len(half))[:, None, None] + np.random.default_rng(0).normal(0, 2, half.shape)
+    assert "is its lens covered" in verifier.process(image, depth=depth_mm()).fault
+
+
 def test_a_bag_brings_its_calibration_odometry_and_mount(yard):
     def records(messages):
         def link(parent, child, at, turn):

@@ -50,9 +50,7 @@ def _is_like_a_flare(measures: CellMeasures) -> Array:
 
 def _is_even(measures: CellMeasures) -> Array:
     """Patches of 3 x 3 cells with no detail of a person's size. Even bare tarmac has more than one grey level."""
-    grey = measures.pyramid[2]
-    detail = measures.max(cv2.absdiff(grey, cv2.blur(grey, (3, 3))))
-    return np.asarray(cv2.morphologyEx(detail, cv2.MORPH_CLOSE, _SQUARE) <= 1)
+    return np.asarray(cv2.morphologyEx(measures.detail, cv2.MORPH_CLOSE, _SQUARE) <= 1)
 
 
 def plainly_blind(measures: CellMeasures) -> Array:

@@ -59,6 +59,11 @@ class CellMeasures:
         return self.mean(self.pyramid[2])
 
     @functools.cached_property
+    def detail(self) -> Array:
+        """The strongest contrast of about a far person's size."""
+        return self.max(cv2.absdiff(self.pyramid[2], cv2.blur(self.pyramid[2], (3, 3))))
+
+    @functools.cached_property
     def gist(self) -> Array:
         """The logarithms of the light and of the fine grain in each cell. Whatever hides people changes one."""
         return np.asarray(np.log(np.dstack([self.light + 8, self.grain(self.pyramid[1]) + 1])))
