@@ -12,6 +12,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from crowd_nodes.common.allocator import keep_freed_memory
+
 Item = TypeVar("Item")
 Figures = dict[str, float]
 
@@ -52,5 +54,5 @@ def peak_memory_mb() -> float:
 
 def in_subprocess(measure: Callable[..., Item], *arguments: Any) -> Item:
     """Run in a fresh process, so that no measurement inherits another's memory or threads."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), keep_freed_memory) as pool:
         return pool.submit(measure, *arguments).result()

@@ -20,7 +20,8 @@ def is_snow(before: CellMeasures, after: CellMeasures) -> bool:
     if before.pyramid[0].shape != after.pyramid[0].shape or spread < _MIN_SPREAD_LEVELS:
         return False
     # Text on the screen stands still, so the half of the cells in which least stands still is judged.
-    still = after.mean((cv2.absdiff(before.pyramid[0], after.pyramid[0]) <= _STILL_LEVELS).view(np.uint8))
+    change = cv2.absdiff(*(np.ascontiguousarray(each.pyramid[0][::4, ::4]) for each in (before, after)))
+    still = after.mean((change <= _STILL_LEVELS).view(np.uint8))
     lights = (each.light[still <= np.median(still)] for each in (before, after))
     old, new = (light - np.median(light) for light in lights)
     return bool(

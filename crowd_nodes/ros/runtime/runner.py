@@ -18,13 +18,13 @@ from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from rclpy.validate_namespace import validate_namespace
 
+from crowd_nodes.common.allocator import keep_freed_memory
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.settings import Rule
 from crowd_nodes.common.urls import without_secrets
 from crowd_nodes.ros.base import parameters
 from crowd_nodes.ros.base.node import ProcessingNode
 from crowd_nodes.ros.runtime import dds
-from crowd_nodes.ros.runtime.allocator import keep_freed_memory
 
 NodeClass = type[ProcessingNode[Any]]
 Values = Mapping[str, Mapping[str, Any]]

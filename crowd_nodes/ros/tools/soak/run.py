@@ -22,7 +22,6 @@ from crowd_nodes.common.frame import Frame
 from crowd_nodes.media.sources import open_source
 from crowd_nodes.results.draw.annotated import VideoWriter
 from crowd_nodes.ros.runtime import dds
-from crowd_nodes.ros.runtime.allocator import keep_freed_memory
 from crowd_nodes.ros.runtime.graphs import GraphPlan
 from crowd_nodes.ros.runtime.runner import Graph
 from crowd_nodes.ros.tools.demo import stereo_sample
@@ -128,7 +127,6 @@ class Run:
 @contextlib.contextmanager
 def _running(plan: GraphPlan, feed_fps: float) -> Iterator[Run]:
     dds.keep_on_this_machine()
-    keep_freed_memory()  # before the sample's encoder starts threads, as in a graph that has no such work
     with tempfile.TemporaryDirectory() as folder:
         clip = Path(folder, "clip.mp4")
         source, values = _uav_sample(clip) if plan.name == "uav" else _ground_sample(clip)

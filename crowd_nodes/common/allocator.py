@@ -12,7 +12,7 @@ _OPTIONS[-8] = 1
 
 
 def keep_freed_memory() -> None:
-    """An image is copied several times on its way through ROS.
+    """For a process of our own, in which an image is copied several times on its way.
 
     glibc would hand each copy's pages back to the system, and to fetch them again takes longer than the copy.
     """

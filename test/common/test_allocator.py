@@ -6,7 +6,7 @@ import pytest
 
 COPIES = """
 import resource, threading
-from crowd_nodes.ros.runtime.allocator import keep_freed_memory
+from crowd_nodes.common.allocator import keep_freed_memory
 
 def send():
     for frame in range(12):
