@@ -20,7 +20,7 @@ _USUAL_AGE_NS, _MAX_AGE_NS, _FEW_FRAMES = 270_000_000, 300_000_000, 3
 # Carrying costs a little accuracy. A smaller frame is cheaper to look at, so it is carried for less time in proportion.
 FULL_PIXELS = 2_000_000
 _MAX_SWEEP = 0.4  # diagonals a second: a turn of 46 degrees a second, or a pan of 880 px in 1080p
-_MAX_CHANGED_SHARE, _MAX_SEEN_CHANGE = 0.06, 0.03  # of the picture
+_MAX_CHANGED_SHARE, _MAX_CLEARED_SHARE = 0.06, 0.03  # of the picture
 # As many people come into a moving view as leave it, and those who come are not counted until the next pass.
 _MAX_GONE_SHARE = 0.03
 # The flow has lost a person whose surroundings differ by this many grey levels from those in the frame before.
@@ -93,7 +93,7 @@ class Carrier:
     def _is_steady(self, view: View, homography: Array) -> bool:
         return (
             not (view.visibility.fault or self._first_view.visibility.fault)
-            and abs(view.visibility.seen - self._first_view.visibility.seen) <= _MAX_SEEN_CHANGE
+            and view.visibility.seen - self._first_view.visibility.seen <= _MAX_CLEARED_SHARE
             and view.swept_share <= _MAX_SWEEP * (view.frame.time_s - self._view.frame.time_s)
             and view.changed_share(self._first_view, homography @ self._onward) <= _MAX_CHANGED_SHARE
         )

@@ -8,7 +8,9 @@ from scipy.spatial import KDTree
 from crowd_nodes.common.frame import Frame
 from crowd_nodes.crowd.pipeline import CrowdPipeline, CrowdSettings
 from crowd_nodes.crowd.points import carrying
+from crowd_nodes.crowd.points.view import View
 from crowd_nodes.media.visibility import health
+from crowd_nodes.media.visibility.regions import Blindness, Visibility
 from support.calibrated import painted_model
 
 SIZE = (480, 320)
@@ -130,6 +132,20 @@ def test_a_sudden_change_brings_a_pass_at_once(image, is_carried):
     results = run([*(picture(CROWD, step) for step in range(SETTLED)), image])
     assert results[-2].is_carried
     assert results[-1].is_carried == is_carried
+
+
+@pytest.mark.parametrize(
+    ("columns", "clears", "is_carried"),
+    [(slice(0, 2), False, True), (slice(0, 2), True, False), (slice(3, 5), False, False)],
+    ids=["empty ground goes blind", "it clears", "people's ground goes blind"],
+)
+def test_a_new_map_brings_a_pass_only_if_it_changes_who_can_be_seen(columns, clears, is_carried):
+    pipeline, cells = make_pipeline(), np.zeros((10, 15), np.uint8)
+    cells[5:, columns] = Blindness.VEILED
+    for step in range(SETTLED + 1):
+        visibility = Visibility(cells * ((step == SETTLED) != clears), *SIZE)
+        result = pipeline.process(View(Frame(picture(CROWD, step), step * 40_000_000), visibility))
+    assert result.is_carried == is_carried
 
 
 def test_a_frozen_picture_is_never_carried():
