@@ -6,11 +6,13 @@ import functools
 import string
 from collections.abc import Callable, Sequence
 
+import av
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from crowd_nodes.common.frame import Array
+from crowd_nodes.common.small_copy import halved
 from crowd_nodes.datasets.draws import log_uniform
 from crowd_nodes.media.visibility.regions import Blindness
 
@@ -201,3 +203,18 @@ def through_a_camera(image: Array, random: Generator) -> Array:
 def through_jpeg(image: Array, quality: int) -> Array:
     packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
     return np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
+
+
+def through_h264(image: Array, quantiser: int, random: Generator) -> Array:
+    """A working copy as it comes from a video of twice its size. The encoder wipes out the grain of plain ground."""
+    height, width = image.shape[:2]
+    full = cv2.resize(image, (2 * width, 2 * height), interpolation=random.choice([cv2.INTER_LINEAR, cv2.INTER_CUBIC]))
+    earlier = cv2.getRotationMatrix2D(random.uniform(0, width, 2).tolist(), random.normal(0, 1), random.normal(1, 0.01))
+    encoder, decoder = av.CodecContext.create("libx264", "w"), av.CodecContext.create("h264", "r")
+    assert isinstance(encoder, av.VideoCodecContext)
+    encoder.width, encoder.height, encoder.pix_fmt, encoder.thread_count = 2 * width, 2 * height, "yuv420p", 1
+    encoder.options = {"preset": "veryfast", "tune": "zerolatency", "qp": str(quantiser)}
+    for each in (cv2.warpAffine(full, earlier, full.shape[1::-1], borderMode=cv2.BORDER_REFLECT), full):
+        (packet,) = encoder.encode(av.VideoFrame.from_ndarray(each, "bgr24"))
+        (picture,) = decoder.decode(packet)
+    return halved(picture.to_ndarray(format="bgr24"))

@@ -10,7 +10,15 @@ import numpy as np
 from numpy.random import Generator
 
 from crowd_nodes.common.frame import Array
-from crowd_nodes.datasets.degradations import DEGRADATIONS, MILD, degraded, degraded_where, through_a_camera, with_text
+from crowd_nodes.datasets.degradations import (
+    DEGRADATIONS,
+    MILD,
+    degraded,
+    degraded_where,
+    through_a_camera,
+    through_h264,
+    with_text,
+)
 from crowd_nodes.datasets.draws import log_uniform
 from crowd_nodes.learning.visibility.crowds import Crowds, dabbed_crowd
 from crowd_nodes.learning.visibility.grounds import CELLS, SIDE_PX, ground, tiled_ground
@@ -22,6 +30,7 @@ _CROWD_SHARE, _TILED_SHARE, _PATCHED_SHARE = 0.36, 0.2, 0.15
 # The shares of squares that stay clean and that are degraded mildly: on ground, and with a crowd.
 _CLEAN_SHARES, _MILD_SHARES = (0.56, 0.32), (0.09, 0.32)
 _KINDS = [*DEGRADATIONS, *["smoke"] * 8, *["motion"] * 3]  # these are the hardest to tell from plain ground
+_VIDEO_SHARE, _QUANTISERS = 0.3, (22, 35)
 _FEATURELESS_LEVELS, _PLAIN_LEVELS = 2.0, 12.0
 _FAINTEST_CROWD_LEVELS = 10.0
 
@@ -56,6 +65,8 @@ def draw_example(scenes: Sequence[Array], crowds: Crowds, random: Generator) -> 
     if random.random() < 0.1:
         image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
     image = through_a_camera(with_text(image, random) if random.random() < 0.08 else image, random)
+    if random.random() < _VIDEO_SHARE:
+        image = through_h264(image, int(random.integers(*_QUANTISERS)), random)
     return _labelled(clean, image, cv2.resize(hidden, CELLS, interpolation=cv2.INTER_AREA), kind, people)
 
 

@@ -19,7 +19,8 @@ from crowd_nodes.media.visibility.features import CELL_PX
 
 SIDE_PX = 256
 CELLS = (SIDE_PX // CELL_PX,) * 2
-_DRAWN_SHARE, _COARSENED_SHARE = 0.17, 0.06
+_DRAWN_SHARE, _COARSENED_SHARE, _SANDY_SHARE = 0.19, 0.06, 0.3
+_PLAIN_SPREAD_LEVELS = 28
 _PATCHWORK_SHARE = 0.65
 _PLACES = np.dstack(np.meshgrid(*[np.arange(2 * SIDE_PX, dtype=np.int16)] * 2))
 
@@ -27,12 +28,15 @@ _PLACES = np.dstack(np.meshgrid(*[np.arange(2 * SIDE_PX, dtype=np.int16)] * 2))
 def ground(scenes: Sequence[Array], random: Generator) -> Array:
     """A square of `SIDE_PX`. Plain and busy places are chosen most, as they look like smoke and like a crowd."""
     if random.random() < _DRAWN_SHARE:
-        return (_grain, _lawn, _court, _blocks, _paving, _speckle, _terrain)[random.integers(7)](random)
+        return (_grain, _lawn, _court, _blocks, _paving, _speckle, _terrain, _trodden)[random.integers(8)](random)
     scene = scenes[int(random.integers(len(scenes)))]
     scale = random.choice([1, 1, 1, log_uniform(random, 0.3, 1), random.uniform(1.1, 1.6)])
     centres = (random.uniform(0.1, 0.9, (4, 2)) * scene.shape[1::-1]).tolist()
     centres.sort(key=lambda xy: cv2.meanStdDev(cv2.getRectSubPix(scene, (48, 48), xy))[1].sum())
     image = square_of(scene, np.array(centres[random.choice([0, 0, 1, 2, 3, 3])]), scale, random).pixels(scene, None)
+    grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY).astype(np.float32)
+    if grey.std() < _PLAIN_SPREAD_LEVELS and random.random() < _SANDY_SHARE:
+        image = _in_sand_colour(grey - grey.mean(), random)
     return coarsened(image, random) if random.random() < _COARSENED_SHARE else image
 
 
@@ -77,6 +81,27 @@ def _grain(random: Generator) -> Array:
     blue, green = random.uniform(0.5, 1.05 if red < 140 else 0.85), random.uniform(0.85, 1.5 if red < 120 else 1)
     light = red * (1 + random.uniform(max(0.02, 2 / red), 0.1) * grain[..., None])
     return np.asarray(np.clip(light * (blue, green, 1), 0, 255), np.uint8)
+
+
+def _trodden(random: Generator) -> Array:
+    """Sand with hollows and ripples under a low sun, smooth in some places and rough in others."""
+    side_px = round(SIDE_PX / log_uniform(random, 1.5, 7))
+    height = random.normal(size=(round(side_px * random.uniform(0.5, 1)), side_px))
+    height = np.tanh(cv2.resize(height, (SIDE_PX,) * 2, interpolation=cv2.INTER_CUBIC) * random.uniform(0.3, 2))
+    slope = np.tensordot(random.normal(size=2), np.gradient(height), 1)
+    roughness = log_uniform(random, 1.5, 20) * np.exp(random.uniform(0, 0.7) * mottle(random, SIDE_PX, SIDE_PX, 40))
+    grain = random.uniform(1, 4) * (mottle(random, SIDE_PX, SIDE_PX, 1.5) + random.normal(size=height.shape))
+    return _in_sand_colour(roughness * slope / slope.std() + grain, random)
+
+
+def _in_sand_colour(relief_levels: Array, random: Generator) -> Array:
+    """From grey to ochre, with paler patches where it is dry or salty."""
+    paleness = 1 + np.tanh(mottle(random, SIDE_PX, SIDE_PX, log_uniform(random, 2, 30)) + random.normal(-0.5, 1))
+    paleness = random.uniform(0, 0.4) * paleness + random.uniform(0, 0.02) * relief_levels
+    blue = random.uniform(0.45, 0.9) ** np.clip(1 - paleness, 0, 1.5)
+    colour = np.dstack([blue, blue ** random.uniform(0.3, 0.55), np.ones_like(blue)])
+    light = random.uniform(105, 205) + relief_levels + random.uniform(0, 30) * paleness
+    return np.asarray(np.clip(light[..., None] * colour, 0, 255), np.uint8)
 
 
 def _lawn(random: Generator) -> Array:

@@ -99,6 +99,20 @@ def test_plain_ground_is_seen(colour):
     assert visibility_of((np.multiply(colour, 1 + grain[..., None])).clip(0, 255).astype(np.uint8)).seen > 0.95
 
 
+@pytest.mark.parametrize("colour", [(90, 125, 150), (140, 180, 205)], ids=["ochre", "pale"])
+def test_blotchy_sand_is_seen_through_an_encoder_and_dust_on_the_plaza_is_not(images, tmp_path, colour):
+    random, size = np.random.default_rng(0), (1400, 720)
+    grain, blotches = (
+        sum(cv2.resize(random.normal(size=(720 // n, 1400 // n)), size, interpolation=cv2.INTER_CUBIC) for n in sides)
+        for sides in ((4, 8, 16), (12, 40, 120))
+    )
+    sand = colour * (1 + 0.012 * grain[..., None]) + np.maximum(blotches, 0)[..., None] * (10, 6, 3)
+    flight = [sand[:, 7 * n :][:, :1280].clip(0, 255).astype(np.uint8) for n in range(4)]
+    assert visibility_of(through_an_encoder(tmp_path / "sand.mp4", flight, preset="veryfast", crf="27")[-2]).seen > 0.9
+    dusty = [(0.1 * image + np.multiply(0.9, colour)).astype(np.uint8) for image in images[:4]]
+    assert visibility_of(through_an_encoder(tmp_path / "dust.mp4", dusty, preset="veryfast")[-2]).fault
+
+
 def test_a_smooth_lawn_between_trees_is_seen_and_white_smoke_on_it_is_not(images):
     random, image = np.random.default_rng(0), images[0].copy()
     grain = sum(cv2.resize(random.normal(0, 0.012, (320 // n, 512 // n)), (512, 320)) for n in (1, 2, 4, 16))
