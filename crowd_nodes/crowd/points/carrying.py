@@ -65,11 +65,10 @@ class Carrier:
         xy, is_lost = _flow(last.grey, view.grey, view.homography, xy, old.person_px)
         count = len(old.points)
         points, weak = replace(old.points, xy=xy[:count]), replace(old.weak, xy=xy[count:])
-        stays = view.frame.contains(points.xy)
+        stays = view.frame.contains(points.xy) & (last.is_blind_at(old.points.xy) | ~view.is_blind_at(points.xy))
         if (
             is_lost[:count][stays].sum() > _MAX_LOST_SHARE * count
             or old.people[stays].sum() < (1 - _MAX_GONE_SHARE) * self._first.people.sum()
-            or np.any(view.is_blind_at(points.xy) & ~last.is_blind_at(old.points.xy))
             or view.misses_crowd(points.xy[stays], old.people[stays])
         ):
             return None

@@ -14,7 +14,7 @@ from crowd_nodes.common.errors import InputError
 from crowd_nodes.msg import CrowdScene, StereoPair
 from crowd_nodes.ros.base import diagnostics
 from crowd_nodes.ros.base.configured import ConfiguredNode, OwnSettings
-from crowd_nodes.ros.base.subscriptions import PACKET_QUEUE, Input, qos
+from crowd_nodes.ros.base.subscriptions import PACKET_QUEUE, Input, qos, without_events
 from crowd_nodes.ros.base.video_receiver import VideoReceiver, is_packet, missing_package, video_choices
 
 TRANSPORTS = ("auto", "raw", "compressed")
@@ -46,8 +46,8 @@ class ConnectedNode(ConfiguredNode[OwnSettings]):
 
     def publisher(self, kind: type, topic: str, latched: bool = False) -> Any:
         """Reliable, which serves reliable and best-effort subscribers alike."""
-        depth = 1 if latched else self._depth(kind)
-        self.outputs.append(self.create_lifecycle_publisher(kind, topic, qos(depth, latched=latched)))
+        profile = qos(1 if latched else self._depth(kind), latched=latched)
+        self.outputs.append(self.create_lifecycle_publisher(kind, topic, profile, event_callbacks=without_events()))
         return self.outputs[-1]
 
     def subscribe(self, kind: type, topic: str, callback: Callable[[Any], None], watch: bool = True) -> Input:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +15,7 @@ from crowd_nodes.media.bags.topics import IMAGE_TYPES, VIDEO_TYPES
 
 # Humble does not tell a callback where a message came from.
 _HAS_MESSAGE_INFO = hasattr(Subscription, "CallbackType")
+_EVENTS = importlib.import_module("rclpy.event_handler" if _HAS_MESSAGE_INFO else "rclpy.qos_event")
 # A lost packet of video costs all the pictures up to the next key frame.
 PACKET_QUEUE = 100
 _CONFLICT_HOLD_S = 2.0
@@ -35,6 +37,11 @@ def qos(depth: int, reliable: bool = True, latched: bool = False) -> QoSProfile:
         reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
         durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
     )
+
+
+def without_events() -> Any:
+    """For a publisher. The executor would poll two handlers for each one, in Python, at every message."""
+    return _EVENTS.PublisherEventCallbacks(use_default_callbacks=False)
 
 
 class Input:
@@ -113,7 +120,9 @@ class Input:
     def _subscribe(self) -> Any:
         kind, topic, reliable, latched, depth = self._link
         receive = self._receive if _HAS_MESSAGE_INFO else lambda message: self._receive(message, {})
-        return self._node.create_subscription(kind, topic, receive, qos(depth, reliable, latched))
+        events = _EVENTS.SubscriptionEventCallbacks(use_default_callbacks=False)
+        profile = qos(depth, reliable, latched)
+        return self._node.create_subscription(kind, topic, receive, profile, event_callbacks=events)
 
     def _receive(self, message: Any, info: Mapping[str, Any]) -> None:
         previous_s, self.received_s = self.received_s, time.monotonic()

@@ -62,7 +62,10 @@ def to_frame(
 
 def to_image(bgr: Array, header: Header) -> Image:
     height, width = bgr.shape[:2]
-    return Image(header=header, height=height, width=width, encoding="bgr8", step=3 * width, data=to_array("B", bgr))
+    message = Image(header=header, height=height, width=width, encoding="bgr8", step=3 * width)
+    # Filled in place: the constructor and the setter would each copy the pixels again.
+    message.data.frombytes(np.ascontiguousarray(bgr, np.uint8).reshape(-1).data)
+    return message
 
 
 def to_compressed(bgr: Array, header: Header, quality: int = 80) -> CompressedImage:
