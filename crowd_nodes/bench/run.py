@@ -104,14 +104,15 @@ class Benchmark:
 
     def _time_live_graphs(self) -> None:
         plan, inputs = self._plan, self._plan.inputs
-        graphs = [(section, kind, 0, 0) for kind, section in LIVE.items() if inputs.can_make(kind)]
-        graphs.append((f"live, with the console and {_VIEWERS} viewers", "hover", 0, _VIEWERS))
-        graphs.append((f"live, with {features.MANY_ZONES} zones", "hover", features.MANY_ZONES, 0))
-        for section, kind, zones, viewers in graphs:
-            if plan.time_live and self._wants(section):
+        graphs = [(section, kind, CAMERA_FPS, 0, 0) for kind, section in LIVE.items()]
+        graphs.append(("live, flight at its own rate", "flight", 0, 0, 0))
+        graphs.append((f"live, with the console and {_VIEWERS} viewers", "hover", CAMERA_FPS, 0, _VIEWERS))
+        graphs.append((f"live, with {features.MANY_ZONES} zones", "hover", CAMERA_FPS, features.MANY_ZONES, 0))
+        for section, kind, fps, zones, viewers in graphs:
+            if plan.time_live and inputs.can_make(kind) and self._wants(section):
                 video = inputs.get(kind, plan.frames) / VIDEO
                 zone_file = str(inputs.get("zones", zones) / "zones.yaml") if zones else ""
-                self._time(section, plan.time_live, str(video), plan.crowd, CAMERA_FPS, zone_file, viewers)
+                self._time(section, plan.time_live, str(video), plan.crowd, fps, zone_file, viewers)
 
     def _time_networks(self) -> None:
         plan, crowd = self._plan, self._plan.crowd

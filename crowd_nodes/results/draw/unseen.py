@@ -12,6 +12,7 @@ from crowd_nodes.media.visibility.regions import Blindness, Visibility
 from crowd_nodes.results.draw.text import draw_label
 
 _STRIPE_BGR = (60, 60, 235)
+_NEAREST = cv2.INTER_NEAREST_EXACT
 _NAMED_SHARE = 0.03  # a smaller region has no room for its cause
 
 
@@ -20,9 +21,7 @@ def hatch_unseen(canvas: Array, visibility: Visibility) -> None:
     cells, size = visibility.cells, canvas.shape[1::-1]
     if not cells.any():
         return
-    mask = cv2.resize(cells, size, interpolation=cv2.INTER_NEAREST_EXACT)
-    stripes, colour = _stripes(*size)
-    cv2.copyTo(colour, cv2.bitwise_and(mask, stripes), canvas)
+    _hatch(canvas, cells)
     for cause in np.unique(cells[cells != Blindness.NONE]):
         region = np.pad(cells == cause, 1).astype(np.uint8)
         if region.sum() >= _NAMED_SHARE * cells.size:
@@ -30,6 +29,17 @@ def hatch_unseen(canvas: Array, visibility: Visibility) -> None:
             row, column = np.unravel_index(depth.argmax(), depth.shape)
             x, y = (np.array([column, row]) + 0.5) * size / cells.shape[::-1]
             draw_label(canvas, Blindness(cause).words, x, y)
+
+
+def _hatch(canvas: Array, cells: Array) -> None:
+    """Works only in the box round the blind cells, which is usually small."""
+    size = canvas.shape[1::-1]
+    left, top, width, height = cv2.boundingRect(cells)
+    corners = np.array([(left, top), (left + width, top + height)]) * size / cells.shape[::-1]
+    (x1, y1), (x2, y2) = np.floor(corners[0]).astype(int), np.ceil(corners[1]).astype(int)
+    box, (stripes, colour) = np.s_[y1:y2, x1:x2], _stripes(*size)
+    mask = cv2.resize(cells[top : top + height, left : left + width], (x2 - x1, y2 - y1), interpolation=_NEAREST)
+    cv2.copyTo(colour[box], cv2.bitwise_and(mask, stripes[box]), canvas[box])
 
 
 @functools.lru_cache(maxsize=1)

@@ -15,6 +15,7 @@ from crowd_nodes.media.bags.topics import IMAGE_TYPES, VIDEO_TYPES
 
 # Humble does not tell a callback where a message came from.
 _HAS_MESSAGE_INFO = hasattr(Subscription, "CallbackType")
+# Humble has this module under an older name.
 _EVENTS = importlib.import_module("rclpy.event_handler" if _HAS_MESSAGE_INFO else "rclpy.qos_event")
 # A lost packet of video costs all the pictures up to the next key frame.
 PACKET_QUEUE = 100

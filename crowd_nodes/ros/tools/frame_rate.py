@@ -33,13 +33,16 @@ _NAMESPACE = "bench"
 
 
 def time_live_graph(clip: str, settings: CrowdSettings, camera_fps: float, zones: str, viewers: int) -> Figures:
-    """Camera, localizer and mapper over DDS. A frame's time runs from the camera's message to the mapper's."""
+    """Camera, localizer and mapper over DDS. A frame's time runs from the camera's message to the mapper's.
+
+    A `camera_fps` of 0 is the clip's own.
+    """
     dds.keep_on_this_machine()
     plan = plan_of("uav")
     sent_s: dict[int, float] = {}
     mapped_s: dict[int, float] = {}
     values = dataclasses.asdict(settings) | VIEW | {"latitude": 0.0, "longitude": 0.0, "zones": zones, "source": clip}
-    values["rate"] = camera_fps / open_source(clip).fps
+    values["rate"] = camera_fps / open_source(clip).fps or 1.0
     with contextlib.ExitStack() as stack:
         if viewers:
             log = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "alerts.jsonl"
