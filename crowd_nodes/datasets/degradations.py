@@ -215,6 +215,6 @@ def through_h264(image: Array, quantiser: int, random: Generator) -> Array:
     encoder.width, encoder.height, encoder.pix_fmt, encoder.thread_count = 2 * width, 2 * height, "yuv420p", 1
     encoder.options = {"preset": "veryfast", "tune": "zerolatency", "qp": str(quantiser)}
     for each in (cv2.warpAffine(full, earlier, full.shape[1::-1], borderMode=cv2.BORDER_REFLECT), full):
-        (packet,) = encoder.encode(av.VideoFrame.from_ndarray(each, "bgr24"))
+        (packet,) = encoder.encode(av.VideoFrame.from_ndarray(np.asarray(each, np.uint8), "bgr24"))
         (picture,) = decoder.decode(packet)
     return halved(picture.to_ndarray(format="bgr24"))
