@@ -13,7 +13,7 @@ from crowd_nodes.media.visibility.regions import Blindness
 _MIN_BRIGHTEST = 22  # grey levels
 _SHADE_BRIGHTEST = 40  # in a picture that is well lit elsewhere
 _MAX_DARKEST = 240
-_CERTAIN, _SURE, _DOUBTFUL, _DOUBTFUL_BY_WALLS = 0.9, 0.75, 0.2, 0.3  # a bare wall is much like smoke
+_SURE, _LIKELY, _DOUBTFUL, _DOUBTFUL_BY_WALLS = 0.75, 0.7, 0.2, 0.3  # a bare wall is much like smoke
 _NEARLY_ALL = 0.8
 _COVER_EVENNESS, _MIN_COVER_SHARE = 0.75, 0.2
 _MIN_VIVID_HSV, _GRASS_HUES, _FLARE_CONTRAST = (0, 140, 140), (28, 54), 45
@@ -34,10 +34,10 @@ def blindness(measures: CellMeasures, chances: Array, faces_walls: bool) -> Arra
     dark = by_light == Blindness.DARK
     if dark.mean() < _NEARLY_ALL and np.mean(dark & even) > max(_COVER_EVENNESS * dark.mean(), _MIN_COVER_SHARE):
         causes[causes == Blindness.DARK] = Blindness.BLANK
-    # A patch under three cells wide is usually a roof or a shadow. But two can hide a crush, so they stay if certain.
-    certain = binary_opening(chances[..., Blindness.NONE] < 1 - _CERTAIN, _SQUARE[1:, 1:])
+    # A patch under three cells wide is usually a roof or a shadow. But two can hide a crush, so they stay if likely.
+    likely = binary_opening(chances[..., Blindness.NONE] < 1 - _LIKELY, _SQUARE[1:, 1:])
     seen = cv2.morphologyEx((clear & ~by_light_alone).astype(np.uint8), cv2.MORPH_CLOSE, _SQUARE)
-    return np.where(seen & ~certain, np.uint8(Blindness.NONE), causes)
+    return np.where(seen & ~likely, np.uint8(Blindness.NONE), causes)
 
 
 def _is_like_a_flare(measures: CellMeasures) -> Array:

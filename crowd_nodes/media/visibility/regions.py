@@ -18,7 +18,7 @@ _NATURAL_WEIGHT = 0.6
 _LOWEST_HORIZON = 0.6  # of the height
 _MIN_SEEN = 0.2
 # Of the people that a crowd's texture promises. The texture tells their number only to a factor of two.
-_MIN_COUNTED_SHARE = 0.2
+_MIN_COUNTED_SHARE = 0.5
 _MAX_MISSED_SHARE = 0.15  # of a crowd's cells: its texture reaches a little past its edge
 _LEAST_TOLD = 25  # people in a cell: the texture of a looser crowd hardly tells its number
 _MAX_SHORTFALL = 0.5  # of the count: more than its interval allows for

@@ -71,7 +71,7 @@ def test_a_small_crush_is_seen_only_if_its_people_are_found():
 
 @pytest.mark.parametrize(
     ("least", "found", "seen", "high"),
-    [(25, 24, 1, 100), (25, 12, 1, np.inf), (25, 4, 0, np.inf), (50, 50, 1, 100), (100, 100, 1, np.inf)],
+    [(25, 24, 1, 100), (25, 14, 1, np.inf), (25, 12, 0, np.inf), (50, 50, 1, 100), (100, 100, 1, np.inf)],
 )
 def test_a_count_has_an_upper_end_only_if_the_texture_agrees_and_heads_are_far_enough_apart(least, found, seen, high):
     visibility = Visibility(np.zeros((1, 1), np.uint8), 64, 64, np.full((1, 1), least, np.float32))
