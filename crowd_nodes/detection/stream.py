@@ -16,6 +16,7 @@ from crowd_nodes.media.visibility.regions import Blindness, commonest
 # Bare walls and floors look like a veil or a blur, so those must take most of the picture.
 _MAX_BLIND_SHARE = 0.7
 _MAX_BLURRED_SHARE = 0.9
+_SOFT_SHARE = 1 / 3  # of the blind cells. The rest of a bare wall reads as veiled, while smoke seldom reads as blurred
 # Black, glare and blanks are no walls. From top to bottom, they hide whoever stands in that direction.
 _PLAINLY_BLIND = (Blindness.DARK, Blindness.GLARE, Blindness.BLANK)
 _BLACK = 30
@@ -42,7 +43,8 @@ class BlindnessWatch:
         brightest = cv2.resize(frame.image[::8, ::8], cells.shape[::-1], interpolation=cv2.INTER_AREA).max(axis=-1)
         is_black = (cells != Blindness.NONE) & (brightest < _BLACK)
         hidden = (np.isin(cells, _PLAINLY_BLIND) | is_black).mean(axis=0) >= 0.9
-        is_soft = commonest(cells) == Blindness.BLURRED and 1 - visibility.seen < _MAX_BLURRED_SHARE
+        blind = 1 - visibility.seen
+        is_soft = np.mean(cells == Blindness.BLURRED) > _SOFT_SHARE * blind and blind < _MAX_BLURRED_SHARE
         fault = "" if is_soft else visibility.fault_past(_MAX_BLIND_SHARE)
         if not fault and hidden.mean() >= _MAX_BLIND_COLUMNS:
             return f"the picture is partly {commonest(cells[:, hidden]).words}"

@@ -26,8 +26,8 @@ SMALL_CAMERA = Camera.from_hfov(480, 270, 70)
 HOME_DEG = (48.2, 16.37)
 METRES_PER_DEGREE = np.array([111_194.2, 74_336.5])  # north and east at HOME_DEG, on WGS 84
 
-_SLABS = np.random.default_rng(0).integers(20, 200, (160, 160), np.uint8).repeat(12, axis=0).repeat(12, axis=1)
-# Slabs with no grain would be a mosaic, which hides people.
+# Slabs as small as people would look like a crowd under grey hats. With no grain, they would be a mosaic.
+_SLABS = np.random.default_rng(0).integers(20, 200, (120, 120), np.uint8).repeat(16, axis=0).repeat(16, axis=1)
 _GROUND = (_SLABS + np.random.default_rng(1).integers(-9, 10, _SLABS.shape)).astype(np.uint8)
 _MAP_FROM_TEXTURE = np.array([[1 / 16, 0, -60], [0, 1 / 16, -60], [0, 0, 1]])
 

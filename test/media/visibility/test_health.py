@@ -77,6 +77,13 @@ def test_a_hidden_part_is_found_and_the_rest_is_seen(images, kind):
     assert np.median(mistaken) < 0.1
 
 
+@pytest.mark.parametrize("colour", [(255, 255, 255), (180, 180, 150), (50, 0, 30), (120, 120, 120)], ids=str)
+def test_a_patch_that_fills_only_two_cells_each_way_is_not_seen(images, colour):
+    image = images[0].copy()
+    image[208:304, 208:304] = colour
+    assert visibility_of(image).at(np.array([256, 256])) != Blindness.NONE
+
+
 @pytest.mark.parametrize("grain_px", [(2, 1), (3, 3), (5, 2)])
 def test_enlarged_snow_is_blank_in_a_video_and_gravel_that_passes_by_is_not(grain_px):
     random = np.random.default_rng(0)
