@@ -50,7 +50,7 @@ class DensityGrid:
 
 @dataclass(frozen=True, eq=False)
 class Crowding:
-    """The density on a grid and at each person's place, and the people within a 4.5 m square round each person.
+    """The density on a grid and at each person's place, and the people and points in a 4.5 m square round each.
 
     `seen` tells for each of the grid's cells in view whether people could be seen there.
     """
@@ -58,6 +58,7 @@ class Crowding:
     grid: DensityGrid
     per_m2: Array
     group: Array
+    group_points: Array
     seen: Array
 
 
@@ -78,7 +79,10 @@ def crowding(view: GroundView, coverage: Coverage, ground_m: Array, people: Arra
     counts = _spread(places, people, in_view.shape)
     # Near the view's edge part of the kernel lies on unseen ground, which must not count as empty.
     per_m2 = _blur(counts) / (np.maximum(_blur(in_view.astype(np.float32)), 0.4) * CELL_M**2)
-    group = cv2.boxFilter(counts, -1, (_GROUP_CELLS,) * 2, normalize=False, borderType=cv2.BORDER_CONSTANT)
+    group, group_points = (
+        cv2.boxFilter(each, -1, (_GROUP_CELLS,) * 2, normalize=False, borderType=cv2.BORDER_CONSTANT)[rows, columns]
+        for each in (counts, _spread(places, np.ones(len(places)), in_view.shape))
+    )
     at_people = per_m2[rows, columns]
     seen, least_px_per_m = np.full(per_m2.shape, trusted), _MIN_PERSON_PX / PERSON_WIDTH_M
     if view.pixels_per_m(*everything_m.T).min() < least_px_per_m:
@@ -88,7 +92,7 @@ def crowding(view: GroundView, coverage: Coverage, ground_m: Array, people: Arra
     for part in coverage.blind.values():
         seen &= filled(part, first_cell, seen.shape) == 0
     per_m2[(in_view == 0) | ~(seen | (per_m2 > _TRACE_PER_M2))] = np.nan
-    return Crowding(DensityGrid(per_m2, first_cell), at_people, group[rows, columns], seen)
+    return Crowding(DensityGrid(per_m2, first_cell), at_people, group, group_points, seen)
 
 
 def cell_centres(first_cell: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:

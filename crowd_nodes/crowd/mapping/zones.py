@@ -30,6 +30,8 @@ _MAX_UNCOUNTED_M2 = 1.0  # of what looks like a dense crowd
 # A smaller knot of people is no crowd, however close they stand, and is more often a tree.
 _MIN_CROWD = 15.0
 _MIN_CROWD_PER_M2 = 2.0
+# Of those people. In dappled shade a few points stand for dozens. In validation, each real crowd had ten or more.
+_MIN_POINTED_SHARE = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,8 +135,7 @@ class ZoneMonitor:
     def _with_level(
         self, state: ZoneState, sighting: Sighting, view: ZoneView, crowding: Crowding, resolution: Resolution
     ) -> ZoneState:
-        per_m2, group = crowding.per_m2[view.inside], crowding.group[view.inside]
-        peak, upper = self._crowd_density(per_m2, group, sighting.observation)
+        peak, upper = self._crowd_density(crowding, view.inside, sighting.observation)
         too_small = too_small_to_resolve(view.highest_per_m2, self._levels[-1])
         if state.reason:
             doubt, reason = state.level, state.reason
@@ -152,18 +153,23 @@ class ZoneMonitor:
             # An alert stands however poor the view: the truth can only be denser.
             level=doubt if level is Level.NORMAL else level,
             reason="; ".join(filter(None, [reason, resolution.contradiction or by_size])),
-            peak_density=float(per_m2.max(initial=0)),
+            peak_density=float(crowding.per_m2[view.inside].max(initial=0)),
             high=math.inf if too_small else state.high,
         )
 
-    def _crowd_density(self, per_m2: Array, group: Array, observation: Observation) -> tuple[float, float]:
-        """The highest density among people who are part of a crowd, and the upper end of its interval."""
-        in_crowd = group >= _MIN_CROWD * min(1.0, self._levels[0] / _MIN_CROWD_PER_M2) ** 2
-        if not in_crowd.any():
+    def _crowd_density(self, crowding: Crowding, inside: Array, observation: Observation) -> tuple[float, float]:
+        """The highest density among people who are part of a crowd, and the upper end of its interval.
+
+        A crowd that has only a few points counts towards the upper end alone.
+        """
+        per_m2, group = crowding.per_m2[inside], crowding.group[inside]
+        least = _MIN_CROWD * min(1.0, self._levels[0] / _MIN_CROWD_PER_M2) ** 2
+        if not (in_crowd := group >= least).any():
             return 0.0, 0.0
         densest = np.argmax(per_m2 * in_crowd)
-        peak, people = float(per_m2[densest]), float(group[densest])
-        return peak, peak * observation.error.interval(people)[1] / people
+        upper = per_m2[densest] * observation.error.interval(float(group[densest]))[1] / group[densest]
+        is_pointed = crowding.group_points[inside] >= _MIN_POINTED_SHARE * least
+        return float(per_m2[in_crowd & is_pointed].max(initial=0)), float(upper)
 
     def _step_s(self, observation: Observation, doubt: Level) -> float:
         """How much this frame counts towards lowering an alert: a poor view counts little, and a blind one not."""

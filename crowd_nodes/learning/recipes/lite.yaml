@@ -174,7 +174,7 @@ conditions:
   - {name: crowds under hats or in rows, only: part_A, change: rows, scale: 0.6, images: 8}
   - {name: empty desert and roads, only: ^UAV123/, images: 24}
   - {name: empty land of 21 kinds, only: ^UCMerced/, scale: 2, images: 105}
-  - {name: empty grainy ground, only: ^(rsscn7|textures)/, images: 40}
+  - {name: empty grainy ground, only: ^(rsscn7|textures)/}
   - {name: empty fields, only: ^seneca/, scale: 0.6, images: 6}
   - {name: night, only: '/9999(950|981)_', images: 30}
   - {name: coloured light and haze, only: part_A, change: coloured_light, images: 30}

@@ -40,6 +40,12 @@ def test_count_density_and_level(look, per_m2, level):
     assert state.peak_density == pytest.approx(per_m2, rel=0.05)
 
 
+@pytest.mark.parametrize(("points", "level"), [(2, Level.UNRESOLVED), (7, Level.UNRESOLVED), (12, Level.DANGER)])
+def test_a_few_points_that_stand_for_many_raise_no_alert_and_are_not_normal(look, points, level):
+    knot_m = np.random.default_rng(0).uniform(-1, 1, (points, 2))
+    assert look(knot_m, people=np.full(points, 36 / points, np.float32)).level == level
+
+
 def test_an_alert_does_not_flicker_and_falls_only_after_a_while():
     alarm = Alarm((2, 3.5, 5))
     assert {alarm.update(per_m2, 0.5) for per_m2 in [3.6, 3.3] * 10} == {Level.WARNING}
