@@ -62,6 +62,8 @@ class Condition(Settings):
             "none",
             "coloured_light",
             "compression",
+            "dusk",
+            "shake",
             "from_above",
             "filling",
             "hats",

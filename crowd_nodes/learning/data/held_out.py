@@ -18,7 +18,7 @@ from crowd_nodes.learning.data.box_views import LEGS_AT, BoxViews, lying_angle_r
 from crowd_nodes.learning.data.crops import Window, seen_from_above
 from crowd_nodes.learning.data.disguises import disguised
 from crowd_nodes.learning.data.earlier_frame import earlier_frame
-from crowd_nodes.learning.data.photometry import as_video, coloured_light, heavy_compression
+from crowd_nodes.learning.data.photometry import as_video, coloured_light, dusk, heavy_compression, shaken
 from crowd_nodes.learning.data.robot_camera import deep_shade, grey, motion_blur, projector_dots
 from crowd_nodes.learning.recipe import Condition, DataSet
 from crowd_nodes.media.images import image_size, list_images, read_image
@@ -28,6 +28,8 @@ WALKING_SHARES = {"standing": 0.0, "walking": 0.8}
 LOOKS = {
     "coloured_light": coloured_light,
     "compression": heavy_compression,
+    "dusk": dusk,
+    "shake": shaken,
     "grey": grey,
     "projector_dots": projector_dots,
     "deep_shade": deep_shade,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 
 import cv2
 import numpy as np
@@ -12,6 +13,8 @@ from crowd_nodes.datasets.degradations import through_jpeg
 from crowd_nodes.datasets.draws import log_uniform
 
 NIGHT_LEVEL = 50  # the mean of a picture
+STREAK_PX = (3.0, 10.0)
+_STREAK_SIDE = 13
 _LEVELS = np.linspace(0, 1, 256)[:, None]
 _LUMA = np.array([0.114, 0.587, 0.299])
 
@@ -67,6 +70,27 @@ def street_light(image: Array, random: np.random.Generator) -> Array:
     lit = cv2.addWeighted(lit, 1, noise, random.uniform(2, 9), random.uniform(0, 12), dtype=cv2.CV_8U)
     across, down = random.uniform(0.4, 0.95, 2).tolist()
     return np.asarray(cv2.GaussianBlur(lit, (5, 5), across, sigmaY=down))
+
+
+def dusk(image: Array, random: np.random.Generator) -> Array:
+    """Light from the sky alone, and a slow shutter. Faces and hair sink into black, and only pale clothes show."""
+    warmth = cv2.subtract(image[..., 2], image[..., 0])
+    image = cv2.subtract(image, cv2.cvtColor(cv2.convertScaleAbs(warmth, alpha=random.random()), cv2.COLOR_GRAY2BGR))
+    sky = np.exp(random.uniform(0, 0.3) * np.array([0.3, -0.6, -0.6]) + random.normal(0, 0.04, 3))
+    curve = _LEVELS ** random.uniform(1.2, 2.2) * sky * random.uniform(0.35, 0.8) + random.uniform(0, 0.05)
+    image = cv2.LUT(image, (255 * curve.clip(0, 1)).round().astype(np.uint8)[None])
+    return as_video(shaken(image, random) if random.random() < 0.6 else image, random)
+
+
+def shaken(image: Array, random: np.random.Generator) -> Array:
+    """The camera moved while its shutter was open: a streak in any direction, and at times out of focus too."""
+    angle, half_px = random.uniform(0, math.pi), log_uniform(random, *STREAK_PX) / 2
+    down, across = np.mgrid[:_STREAK_SIDE, :_STREAK_SIDE] - _STREAK_SIDE // 2
+    turned = (across + 1j * down) * np.exp(1j * angle)
+    kernel = (half_px + 0.5 - np.abs(turned.real)).clip(0, 1) * np.exp(
+        -0.5 * (turned.imag / log_uniform(random, 0.4, 1.8)) ** 2
+    )
+    return cv2.filter2D(image, -1, kernel / kernel.sum())
 
 
 def harsh_light(image: Array, random: np.random.Generator) -> Array:

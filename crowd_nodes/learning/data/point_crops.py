@@ -25,7 +25,9 @@ from crowd_nodes.learning.data.photometry import (
     as_video,
     coarsened,
     coloured_light,
+    dusk,
     heavy_compression,
+    shaken,
     street_light,
     vary_look,
 )
@@ -35,8 +37,10 @@ from crowd_nodes.learning.settings import MachineSettings
 
 AROUND_A_PERSON = 0.72
 OVER_THE_EDGE = 0.2  # the share of crops that may show padding, as the edge of a frame does
-AT_NIGHT, IN_COLOURED_LIGHT, COMPRESSED = 0.08, 0.16, 0.1
-SOFTENED = 0.6  # of the crops with pasted people, who could otherwise be told by their sharpness
+AT_NIGHT, AT_DUSK, IN_COLOURED_LIGHT = 0.07, 0.07, 0.15
+SHAKEN, COMPRESSED = 0.09, 0.1
+# A drone's video is softer than the photographs. Pasted people could also be told by their sharpness.
+SOFTENED, SOFTENED_IF_PASTED = 0.15, 0.6
 PACKED = 0.12  # of the pasted crowds
 # Of the crops from packed sets: a part is mirrored until it fills the view. Or else only empty ground would do that.
 FILLING, FILLING_SIDE = 0.6, (0.25, 0.7)
@@ -140,11 +144,13 @@ class PointCrops:
                 image = coarsened(image, random)
             for corners in window.corners(sample.ignored):
                 cv2.fillConvexPoly(known, corners.round().astype(np.int32), (0,))
-        if not mistake and random.random() < (0.6 if rehearsed else how.compose):
+        pasted = not mistake and random.random() < (0.6 if rehearsed else how.compose)
+        if pasted:
             packed = 0.7 if rehearsed else PACKED
             (image, added, added_px), origin = self._composer.add_crowd(image, points, random, packed), None
-            image = as_video(image, random) if random.random() < SOFTENED else image
             points, person_px = np.vstack([points, added]), np.append(person_px, np.full(len(added), added_px))
+        if random.random() < (SOFTENED_IF_PASTED if pasted else SOFTENED):
+            image = as_video(image, random)
         points, person_px = points.astype(np.float32), person_px.astype(np.float32)
         inside = np.asarray(((points >= 0) & (points < size)).all(axis=1))
         density = density_map(points, inside, size)
@@ -176,8 +182,10 @@ def _relit(image: Array, random: np.random.Generator) -> Array:
     chance = random.random() if image[::8, ::8].mean() > 1.5 * NIGHT_LEVEL else 1.0
     if chance < AT_NIGHT:
         return street_light(image, random)
-    image = coloured_light(image, random) if chance < AT_NIGHT + IN_COLOURED_LIGHT else image
-    image = vary_look(image, random)
+    if chance < AT_NIGHT + AT_DUSK:
+        return dusk(image, random)
+    image = coloured_light(image, random) if chance < AT_NIGHT + AT_DUSK + IN_COLOURED_LIGHT else image
+    image = vary_look(shaken(image, random) if random.random() < SHAKEN else image, random)
     return heavy_compression(image, random) if random.random() < COMPRESSED else image
 
 

@@ -117,8 +117,8 @@ sets:
     empty: true
   - path: rsscn7
     credit: RSSCN7 (Zou et al.), as empty ground
-    weight: 4
-    min_scale: 0.35
+    weight: 5
+    min_scale: 0.6
     max_scale: 2.5
     overhead: 1
     compose: 0.1
@@ -177,6 +177,9 @@ conditions:
   - {name: empty grainy ground, only: ^(rsscn7|textures)/}
   - {name: empty fields, only: ^seneca/, scale: 0.6, images: 6}
   - {name: night, only: '/9999(950|981)_', images: 30}
+  - {name: crowds at dusk, only: part_A, change: dusk, scale: 0.8, images: 20}
+  - {name: a shaking camera, only: part_., change: shake, scale: 0.8, images: 16}
+  - {name: a shaking camera, only: *streets, change: shake, images: 14}
   - {name: coloured light and haze, only: part_A, change: coloured_light, images: 30}
   - {name: coloured light and haze, only: *streets, change: coloured_light, images: 10}
   - {name: heavy compression, only: part_., change: compression, images: 16}
