@@ -76,12 +76,12 @@ def crowding(view: GroundView, coverage: Coverage, ground_m: Array, people: Arra
     # OpenCV fills every cell that an outline touches, which would add half a cell of unseen ground all round.
     in_view = filled(coverage.footprint.buffer(-CELL_M / 2, join_style="mitre"), first_cell, (height, width))
     in_view[rows, columns] = 1
-    counts = _spread(places, people, in_view.shape)
+    counts, points = _spread(places, in_view.shape, people, 1.0)
     # Near the view's edge part of the kernel lies on unseen ground, which must not count as empty.
     per_m2 = _blur(counts) / (np.maximum(_blur(in_view.astype(np.float32)), 0.4) * CELL_M**2)
     group, group_points = (
         cv2.boxFilter(each, -1, (_GROUP_CELLS,) * 2, normalize=False, borderType=cv2.BORDER_CONSTANT)[rows, columns]
-        for each in (counts, _spread(places, np.ones(len(places)), in_view.shape))
+        for each in (counts, points)
     )
     at_people = per_m2[rows, columns]
     seen, least_px_per_m = np.full(per_m2.shape, trusted), _MIN_PERSON_PX / PERSON_WIDTH_M
@@ -111,13 +111,13 @@ def filled(area: BaseGeometry, first_cell: Array, shape: tuple[int, ...]) -> Arr
     return cv2.fillPoly(np.zeros(shape, np.uint8), outlines, (1,), shift=4)
 
 
-def _spread(places: Array, people: Array, shape: tuple[int, ...]) -> Array:
-    """Share each person among the four nearest cells: whole counts would ripple in an evenly packed crowd."""
-    counts, cells = np.zeros(shape, np.float32), np.floor(places).astype(int) + _CORNERS
-    across, along = np.moveaxis(1 - np.abs(places - cells), -1, 0)
-    shares = (people * across * along).astype(np.float32)
-    np.add.at(counts.ravel(), (cells[..., 1] * shape[1] + cells[..., 0]).ravel(), shares.ravel())
-    return counts
+def _spread(places: Array, shape: tuple[int, ...], *weights: Array | float) -> Array:
+    """A grid for each weight. Four cells share a place, as whole counts would ripple in an even crowd."""
+    grids, cells = np.zeros((len(weights), *shape), np.float32), np.floor(places).astype(int) + _CORNERS
+    shares, flat = (1 - np.abs(places - cells)).prod(axis=-1), (cells[..., 1] * shape[1] + cells[..., 0]).ravel()
+    for grid, weight in zip(grids, weights, strict=True):
+        np.add.at(grid.ravel(), flat, (weight * shares).astype(np.float32).ravel())
+    return grids
 
 
 def _blur(values: Array) -> Array:
