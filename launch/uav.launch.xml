@@ -53,6 +53,8 @@
       <param name="launch.transport" value="$(var transport)" type="str"/>
       <param name="launch.model" value="$(var model)" type="str"/>
       <param name="launch.threshold" value="$(var threshold)" type="str"/>
+      <param name="launch.pitch" value="$(var pitch)" type="str"/>
+      <param name="launch.hfov" value="$(var hfov)" type="str"/>
     </node>
 
     <node pkg="crowd_nodes" exec="crowd_mapper" namespace="$(var namespace)" output="screen" respawn="true" respawn_delay="1.0">

@@ -32,7 +32,7 @@ class CrowdMapper(ProcessingNode[CrowdMapperSettings]):
     SETTINGS = CrowdMapperSettings
     ACK_TOPIC = ACK_TOPIC
     QUEUE = LOSSLESS_QUEUE  # one pose releases all the images that waited for it
-    FIXED = ("pose_topic", "fix_topic", "gimbal_topic", "map_frame")
+    FIXED = FeedSettings.FIXED
     _mapper: Mapper
 
     def build(self) -> None:

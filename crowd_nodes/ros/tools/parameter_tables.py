@@ -8,11 +8,12 @@ import sys
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from crowd_nodes.common.settings import Rule
+from crowd_nodes.common.settings import Rule, Settings
 from crowd_nodes.ros.base.configured import NodeSettings
 from crowd_nodes.ros.runtime.graphs import GRAPHS, plan_of
+from crowd_nodes.ros.uav.camera_feed import FeedSettings
 
-EVERY_NODE = "every node"
+EVERY_NODE, CAMERA_PLACE = "every node", "camera place"
 # A line that names a node, and the table under it.
 _BLOCK = re.compile(r"^(<!-- parameters: ([\w ]+) -->\n)(?:\|.*\n)*", re.MULTILINE)
 
@@ -20,8 +21,14 @@ _BLOCK = re.compile(r"^(<!-- parameters: ([\w ]+) -->\n)(?:\|.*\n)*", re.MULTILI
 def tables() -> dict[str, str]:
     """In Markdown, by node name."""
     nodes = [node for name in GRAPHS for node in plan_of(name).all_nodes]
-    own = {node.NAME: _table(node.SETTINGS.rules(), node.FIXED) for node in nodes}
-    return own | {EVERY_NODE: _table(NodeSettings.rules(), NodeSettings.FIXED)}
+    own = {node.NAME: _table(_own_rules(node.SETTINGS), node.FIXED) for node in nodes}
+    shared: dict[str, type[NodeSettings | FeedSettings]] = {EVERY_NODE: NodeSettings, CAMERA_PLACE: FeedSettings}
+    return own | {name: _table(kind.rules(), kind.FIXED) for name, kind in shared.items()}
+
+
+def _own_rules(kind: type[Settings]) -> dict[str, Rule]:
+    shared = FeedSettings.rules() if issubclass(kind, FeedSettings) else {}
+    return {name: rule for name, rule in kind.rules().items() if name not in shared}
 
 
 def with_fresh_tables(page: str) -> str:

@@ -1,4 +1,4 @@
-"""The mapper's subscriptions to its camera: calibration, poses and GPS fixes."""
+"""A node's subscriptions to its camera: calibration, poses and GPS fixes."""
 
 from __future__ import annotations
 
@@ -8,17 +8,18 @@ import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from sensor_msgs.msg import CameraInfo, NavSatFix
+from std_msgs.msg import Header
 
 from crowd_nodes.calibration.camera import Camera
 from crowd_nodes.calibration.camera_info import camera_from_info, rectified_camera
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import check_image_size
 from crowd_nodes.common.geo import GeoOrigin
-from crowd_nodes.common.pose import Pose
+from crowd_nodes.common.pose import Pose, PoseHistory
 from crowd_nodes.common.settings import setting
 from crowd_nodes.crowd.mapping.placement import CAMERA_POSE_TOPIC, Mount, MountSettings, fitted_camera, origin_from_fix
 from crowd_nodes.media.bags.contents import message_gimbal, message_pose
@@ -35,6 +36,8 @@ _NEW_ORIGIN_M = 15.0
 
 @dataclass(frozen=True)
 class FeedSettings(MountSettings):
+    FIXED: ClassVar[tuple[str, ...]] = ("pose_topic", "fix_topic", "gimbal_topic", "map_frame")
+
     map_frame: str = setting("map", "With pose_topic /tf, the frame to map in. It is east, north, up.")
     pose_wait_s: float = setting(2.0, "How long an image's points wait for the pose that follows them.", 0, 10)
 
@@ -99,19 +102,37 @@ class CameraFeed:
                 raise InputError("the images' stamps stand still, so they cannot be matched with poses")
             # drone_camera's poses face north only if it also sends fixes.
             origin = (settings.origin if settings.pose_topic else None) or self._origin_from_fixes(image[1])
-        return View(self._camera(points, is_rectified, settings.hfov), pose, origin)
+        size = points.image_width, points.image_height
+        return View(self.camera(points.header, size, is_rectified, settings.hfov), pose, origin)
+
+    def recent_pose(self, placement: Placement, image: Header) -> Pose | None:
+        """With no wait for the pose that follows the image. That is near enough to tell how large people look."""
+
+        def recent(poses: PoseInput) -> Pose:
+            wanted_ns = stamp_ns(image)
+            newest_ns = poses.newest_ns(image.frame_id) or wanted_ns
+            is_recent = 0 < wanted_ns - newest_ns <= PoseHistory.MAX_GAP_NS
+            return poses.at(newest_ns if is_recent else wanted_ns, image.frame_id)
+
+        try:
+            return placement.mount.camera_pose(recent(self.poses), recent(self._gimbal) if self._gimbal else None)
+        except InputError:
+            return None
 
     def _add_info(self, info: CameraInfo) -> None:
         self._infos.appendleft(info)
         self._on_news()
 
-    def _camera(self, points: CrowdPoints, is_rectified: bool, hfov_deg: float) -> Camera:
-        """The calibration in force at the image's stamp, as a zoom changes it; else one from the field of view."""
-        size, image_stamp_ns = (points.image_width, points.image_height), stamp_ns(points.header)
+    def camera(self, image: Header, size: tuple[int, int], is_rectified: bool, hfov_deg: float) -> Camera:
+        """The calibration in force at the image's stamp, as a zoom changes it; else one from the field of view.
+
+        Any thread may call it.
+        """
+        infos = tuple(self._infos)
         try:
-            if not self._infos:
+            if not infos:
                 raise NotReceivedError(f"nothing on {self._info_topic}, and no hfov is given")
-            info = next((each for each in self._infos if stamp_ns(each.header) <= image_stamp_ns), self._infos[0])
+            info = next((each for each in infos if stamp_ns(each.header) <= stamp_ns(image)), infos[0])
             camera = camera_from_info(info, self._info_topic)
             return fitted_camera(rectified_camera(camera) if is_rectified else camera, *size)
         except InputError:

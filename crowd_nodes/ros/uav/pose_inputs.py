@@ -1,4 +1,4 @@
-"""The poses that the mapper can follow: those of a topic, of a gimbal, or of TF."""
+"""The poses that a node can follow: those of a topic, of a gimbal, or of TF."""
 
 from __future__ import annotations
 

@@ -8,6 +8,7 @@ import time
 import cv2
 import numpy as np
 import pytest
+from geometry_msgs.msg import PoseStamped
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import CompressedImage, Image, PointCloud2
 
@@ -36,14 +37,14 @@ class Camera:
         self.node, self.probe = graph.nodes["crowd_localizer"], probe
         self.results = probe.collect(CrowdPoints, "crowd/points")
         self.publisher = probe.sender(kind, topic, reliable)
-        self._stamps = itertools.count(10**9, 10**7)
+        self.stamps = itertools.count(10**9, 10**7)
 
     def send(self, message):
         if isinstance(message, np.ndarray):
             message = encoded(message, "bgr8")
         if not hasattr(message, "header"):
             message = Image(**vars(message) | {"data": array.array("B", message.data)})
-        message.header = conversions.make_header(next(self._stamps), "eye")
+        message.header = conversions.make_header(next(self.stamps), "eye")
         self.publisher.publish(message)
         return message.header
 
@@ -243,6 +244,25 @@ def test_the_pose_sets_the_scale_in_the_graph_as_in_count(tmp_path, monkeypatch,
     with probed([DroneCamera, CrowdLocalizer], source=image, **view) as (_, probe):
         probe.status("crowd_localizer", lambda status: "size contradicts the height" in status.message)
     assert widths == [128, 480, 160] * 2
+
+
+def test_a_live_pose_sets_the_scale_until_it_is_stale_and_no_image_waits_for_one(monkeypatch, dot_model):
+    model, widths = sizing_model(60, 480)
+    monkeypatch.setattr(Session, "as_model", lambda *_: model)
+    given = {"pose_topic": "body", "mount": "gimbal", "pitch": -90, "hfov": 70, "carry": False}
+    with probed([CrowdLocalizer], model=dot_model, stale_timeout_s=60, **given) as (graph, probe):
+        camera, poses = Camera(graph, probe), probe.sender(PoseStamped, "body")
+
+        def first_width():
+            widths.clear()
+            camera.ask(dot_scene(480, 270))
+            return widths[0]
+
+        assert first_width() == 480
+        poses.publish(conversions.to_pose_stamped(flights.pose((0, 0, 5)), conversions.make_header(10**9, "map")))
+        wait_for(lambda: first_width() == 128, "the pose to shrink the image")
+        camera.stamps = itertools.count(3 * 10**9)
+        assert first_width() == 480
 
 
 def test_the_graph_carries_the_same_points_as_the_api(tmp_path, monkeypatch):
