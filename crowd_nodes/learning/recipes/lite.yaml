@@ -149,7 +149,13 @@ sets:
   - {path: UAV123/truck4, credit: *uav123, empty: true, skip: '[^0]\.jpg', validate: .}
   - {path: seneca, credit: OpenDroneMap's Seneca, empty: true, skip: '[^0]\.jpg', validate: .}
   - {path: Mall, credit: Mall (Loy et al.), skip: '[^5].\.jpg|[^0]\.jpg', validate: .}
-  - {path: football, credit: football-players-detection (Roboflow Universe users), validate: .}
+  - path: football
+    credit: football-players-detection (Roboflow Universe users)
+    weight: 2.5
+    min_scale: 0.6
+    max_scale: 2
+    overhead: 0.3
+    validate: ^(121364|42ba34|744b27|a9f16c)_
 conditions:
   - {name: streets, only: &streets '/(9999(942|966|984|990)|0000(150|197|309|366))_', images: 60}
   - {name: open ground, only: ^aerial/, scale: 0.8}
