@@ -55,7 +55,7 @@ def _defocus(image: Array, random: Generator, sigma_px: tuple[float, float] = (1
     return cv2.GaussianBlur(image, (0, 0), sigma)
 
 
-def _motion(image: Array, random: Generator, length_px: tuple[float, float] = (9, 40)) -> Array:
+def streaked(image: Array, random: Generator, length_px: tuple[float, float] = (9, 40)) -> Array:
     half_px = int(log_uniform(random, *length_px) / 2)
     angle = random.choice([0, np.pi / 2]) if random.random() < 0.3 else random.uniform(0, np.pi)
     end = np.round(half_px * np.array([np.cos(angle), np.sin(angle)])).astype(int)
@@ -120,7 +120,7 @@ DEGRADATIONS: dict[str, tuple[Degradation, Blindness]] = {
     "shade": (_shade, Blindness.DARK),
     "glare": (_glare, Blindness.GLARE),
     "defocus": (_defocus, Blindness.BLURRED),
-    "motion": (_motion, Blindness.BLURRED),
+    "motion": (streaked, Blindness.BLURRED),
     "card": (_card, Blindness.BLANK),
     "blocks": (_blocks, Blindness.BLURRED),
     "noise": (_noise, Blindness.BLANK),
@@ -130,7 +130,7 @@ DEGRADATIONS: dict[str, tuple[Degradation, Blindness]] = {
 MILD: dict[str, Degradation] = {
     "thin smoke": functools.partial(_smoke, passed=(0.36, 0.6)),
     "soft focus": functools.partial(_defocus, sigma_px=(0.9, 1.7)),
-    "short smear": functools.partial(_motion, length_px=(4, 9)),
+    "short smear": functools.partial(streaked, length_px=(4, 9)),
     "small blocks": functools.partial(_blocks, side_px=(2.5, 6)),
     "some noise": functools.partial(_noise, ratio=(12, 35)),
     "crushed": _crushed,

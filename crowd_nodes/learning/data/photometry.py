@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import functools
-import math
 
 import cv2
 import numpy as np
 
 from crowd_nodes.common.frame import Array
-from crowd_nodes.datasets.degradations import through_jpeg
+from crowd_nodes.datasets.degradations import streaked, through_jpeg
 from crowd_nodes.datasets.draws import log_uniform
 
 NIGHT_LEVEL = 50  # the mean of a picture
 STREAK_PX = (3.0, 10.0)
-_STREAK_SIDE = 13
 _LEVELS = np.linspace(0, 1, 256)[:, None]
 _LUMA = np.array([0.114, 0.587, 0.299])
 
@@ -84,13 +82,7 @@ def dusk(image: Array, random: np.random.Generator) -> Array:
 
 def shaken(image: Array, random: np.random.Generator) -> Array:
     """The camera moved while its shutter was open: a streak in any direction, and at times out of focus too."""
-    angle, half_px = random.uniform(0, math.pi), log_uniform(random, *STREAK_PX) / 2
-    down, across = np.mgrid[:_STREAK_SIDE, :_STREAK_SIDE] - _STREAK_SIDE // 2
-    turned = (across + 1j * down) * np.exp(1j * angle)
-    kernel = (half_px + 0.5 - np.abs(turned.real)).clip(0, 1) * np.exp(
-        -0.5 * (turned.imag / log_uniform(random, 0.4, 1.8)) ** 2
-    )
-    return cv2.filter2D(image, -1, kernel / kernel.sum())
+    return np.asarray(cv2.GaussianBlur(streaked(image, random, STREAK_PX), (0, 0), log_uniform(random, 0.4, 1.8)))
 
 
 def harsh_light(image: Array, random: np.random.Generator) -> Array:
