@@ -37,7 +37,7 @@ def test_a_condition_takes_held_out_images_only_and_scales_their_labels(sets):
         list(held_out_images(sets, [Condition("night", only="^bars/[0-3]")]))
 
 
-@pytest.mark.parametrize("change", ["coloured_light", "compression", "walking"])
+@pytest.mark.parametrize("change", ["coloured_light", "compression", "dusk", "shake", "walking"])
 def test_a_simulated_condition_changes_the_images_the_same_way_each_time(sets, change):
     def pixels(change):
         images = held_out_images(sets, [Condition(change=change)])
