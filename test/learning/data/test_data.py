@@ -21,7 +21,7 @@ from support.labelled import write_yolo_set
 @pytest.fixture
 def sets(tmp_path, monkeypatch):
     monkeypatch.setattr(point_crops, "vary_look", lambda image, _: image)
-    for share in ("AT_NIGHT", "IN_COLOURED_LIGHT", "COMPRESSED"):
+    for share in ("AT_NIGHT", "AT_DUSK", "IN_COLOURED_LIGHT", "SHAKEN", "SOFTENED", "COMPRESSED"):
         monkeypatch.setattr(point_crops, share, 0)
     return load_sets([SetSettings(path="set", overhead=0.5)], write_yolo_set(tmp_path / "set").parent)
 
