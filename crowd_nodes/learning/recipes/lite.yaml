@@ -124,6 +124,14 @@ sets:
     compose: 0.1
     empty: true
     validate: 7\.jpg
+  - path: rsscn7  # again: its woods and houses from far up, which look most like a crowd
+    credit: RSSCN7 (Zou et al.), as empty ground
+    weight: 4
+    min_scale: 0.6
+    max_scale: 1.6
+    overhead: 0.7
+    empty: true
+    skip: ^[a-d]|^g[0-2]|^.0|7\.jpg
   - {path: dtd, credit: 'Describable Textures (Cimpoi et al.), as empty ground', weight: 2, min_scale: 0.4, overhead: 1, empty: true}
   - path: textures
     credit: Texture exemplars (Zhou et al.), as empty ground
