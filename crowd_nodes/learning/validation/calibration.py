@@ -30,7 +30,7 @@ from crowd_nodes.learning.validation.rows import SPARE_PEOPLE, Rows, count_merit
 
 THRESHOLDS = (0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
 DENSE_PEOPLE = (10.0, 30.0)
-NEARLY_BEST = 0.98
+NEARLY_BEST = 0.995
 # A small validation set moves the fits only a little from these, which suit PDNet's focal loss.
 USUAL_ODDS, USUAL_WEIGHT = np.array([{"score": 2.5, "rival": -2.0}.get(name, 0.0) for name in FEATURES]), 0.5
 USUAL_ERROR, USUAL_ERROR_WEIGHT = np.array([np.log(0.25), 2.0, np.log(1.5), 2.0]), 0.05
