@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import dataclasses
 import time
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from std_msgs.msg import Header
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Frame
+from crowd_nodes.common.pose import Pose
 from crowd_nodes.common.timeline import Timeline
 from crowd_nodes.crowd.points.expected_size import ExpectedSize
 from crowd_nodes.media.bags.topics import frame_details_topic, person_size_topic
@@ -25,6 +27,7 @@ class ImageJob(NamedTuple):
     details: FrameDetails
     arrival_ns: int
     conflict: str
+    pose: Pose | None = None
     size: ExpectedSize = ExpectedSize()
 
     @property
@@ -33,10 +36,15 @@ class ImageJob(NamedTuple):
 
 
 class ImageInput:
-    """Submits an `ImageJob` for each image. Decoding is left to `frame`, so a job that is dropped costs little."""
+    """Submits an `ImageJob` for each image. Decoding is left to `frame`, so a job that is dropped costs little.
 
-    def __init__(self, node: ProcessingNode[Any], topic: str, transport: str) -> None:
-        self._node = node
+    `pose_of` is asked for the camera's pose as each image arrives, on the node's executor.
+    """
+
+    def __init__(
+        self, node: ProcessingNode[Any], topic: str, transport: str, pose_of: Callable[[Header], Pose | None]
+    ) -> None:
+        self._node, self._pose_of = node, pose_of
         self._depth = BitDepth()
         self._timeline = Timeline()
         self._sequence = 0
@@ -59,7 +67,8 @@ class ImageInput:
         return self._timeline.place(frame, job.arrival_ns)
 
     def _await_size(self, image: Any, details: FrameDetails | None) -> None:
-        job = ImageJob(image, details or FrameDetails(), time.monotonic_ns(), self._images.conflict)
+        arrival_ns, pose = time.monotonic_ns(), self._pose_of(image.header)
+        job = ImageJob(image, details or FrameDetails(), arrival_ns, self._images.conflict, pose)
         self._sizes.add(job, self._images)
 
     def _submit(self, job: ImageJob, size: PersonSize | None) -> None:

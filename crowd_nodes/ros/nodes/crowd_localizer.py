@@ -44,18 +44,17 @@ class CrowdLocalizer(ProcessingNode[CrowdLocalizerSettings]):
         self._placement, self._pipeline = placement, pipeline
 
     def connect(self) -> None:
-        self._images = ImageInput(self, IMAGE_TOPIC, self.settings.transport)
-        self._topics = LocalizerTopics(self, is_rectified(self._images.topic))
         # With its own poses, drone_camera tells people's size.
-        self._feed = CameraFeed(self, self._placement, lambda: None) if self.settings.pose_topic else None
+        self._feed = CameraFeed(self, self._placement) if self.settings.pose_topic else None
+        self._images = ImageInput(self, IMAGE_TOPIC, self.settings.transport, self._pose_of)
+        self._topics = LocalizerTopics(self, is_rectified(self._images.topic))
 
-    def submit(self, job: ImageJob, header: Header) -> None:
-        super().submit((job, self._feed and self._feed.recent_pose(self._placement, header)), header)
+    def _pose_of(self, image: Header) -> Pose | None:
+        return self._feed.recent_pose(self._placement, image) if self._feed else None
 
-    def process(self, posed: tuple[ImageJob, Pose | None]) -> None:
-        job, pose = posed
+    def process(self, job: ImageJob) -> None:
         frame = self._images.frame(job)
-        result = self._pipeline.process(frame, lambda: self._expected_size(job, frame, pose))
+        result = self._pipeline.process(frame, lambda: self._expected_size(job, frame))
         self._passes_in_a_row = 0 if result.is_carried else self._passes_in_a_row + 1
         self.allow_catching_up(self._passes_in_a_row <= _BURST_PASSES)
         self._topics.publish(result, frame, job.header)
@@ -63,11 +62,11 @@ class CrowdLocalizer(ProcessingNode[CrowdLocalizerSettings]):
         self.report_warning(result.warning, "scale")
         self.report("count", result.count)
 
-    def _expected_size(self, job: ImageJob, frame: Frame, pose: Pose | None) -> ExpectedSize:
-        if self._feed and pose:
+    def _expected_size(self, job: ImageJob, frame: Frame) -> ExpectedSize:
+        if self._feed and job.pose:
             with contextlib.suppress(InputError):  # the mapper reports a lens that is missing
                 size, rectified = (frame.width, frame.height), is_rectified(self._images.topic)
-                return ExpectedSize.of(self._feed.camera(job.header, size, rectified, self.settings.hfov), pose)
+                return ExpectedSize.of(self._feed.camera(job.header, size, rectified, self.settings.hfov), job.pose)
         return job.size
 
     def refuse(self, header: Header, cause: str) -> None:

@@ -64,14 +64,16 @@ class Placement:
 class CameraFeed:
     """Use it from the node's executor alone. `on_news` is called when an image that had no view may have one."""
 
-    def __init__(self, node: ConnectedNode[Any], placement: Placement, on_news: Callable[[], None]) -> None:
+    def __init__(
+        self, node: ConnectedNode[Any], placement: Placement, on_news: Callable[[], None] = lambda: None
+    ) -> None:
         settings, topic = placement.settings, placement.pose_topic
         self._node, self._on_news = node, on_news
         self._infos: deque[CameraInfo] = deque(maxlen=2 * LOSSLESS_QUEUE)
         self._fixes: deque[NavSatFix] = deque(maxlen=LOSSLESS_QUEUE)
         self._origin: GeoOrigin | None = None
+        self._last_image_ns = 0
         self._info_topic = node.subscribe(CameraInfo, "camera/camera_info", self._add_info, watch=False).topic
-        node.subscribe(NavSatFix, settings.fix_topic, self._fixes.appendleft, watch=False)
         self.poses: PoseInput = (
             TransformPoses(node, settings.map_frame)
             if topic.endswith("/tf")
@@ -80,6 +82,16 @@ class CameraFeed:
         self._gimbal = None
         if settings.gimbal_topic and not topic.endswith(f"/{CAMERA_POSE_TOPIC}"):
             self._gimbal = TopicPoses(node, settings.gimbal_topic, pose_inputs.GIMBAL_KINDS, message_gimbal, on_news)
+
+    def follow_fixes(self) -> None:
+        """So that a view has an origin on the globe."""
+        self._node.subscribe(NavSatFix, self._node.settings.fix_topic, self._fixes.appendleft, watch=False)
+
+    def note_image(self, image: Header) -> None:
+        """Call it as each image arrives, so that the poses follow a clock that goes back."""
+        previous_ns, self._last_image_ns = self._last_image_ns, stamp_ns(image)
+        if self._last_image_ns < previous_ns and isinstance(self.poses, TransformPoses):
+            self.poses.forget()
 
     def expects_poses(self, placement: Placement) -> bool:
         return bool(placement.fixed or placement.settings.pose_topic or self.poses.newest_ns("") is not None)
@@ -106,7 +118,8 @@ class CameraFeed:
         return View(self.camera(points.header, size, is_rectified, settings.hfov), pose, origin)
 
     def recent_pose(self, placement: Placement, image: Header) -> Pose | None:
-        """With no wait for the pose that follows the image. That is near enough to tell how large people look."""
+        """Notes the image, and does not wait for the pose after it. That is near enough to tell people's size."""
+        self.note_image(image)
 
         def recent(poses: PoseInput) -> Pose:
             wanted_ns = stamp_ns(image)

@@ -12,7 +12,7 @@ from crowd_nodes.ros.base.node import ProcessingNode
 from crowd_nodes.ros.messages.conversions import stamp_ns
 from crowd_nodes.ros.messages.crowd import details_topic
 from crowd_nodes.ros.uav.camera_feed import CameraFeed, Placement, View
-from crowd_nodes.ros.uav.pose_inputs import NotReceivedError, TransformPoses
+from crowd_nodes.ros.uav.pose_inputs import NotReceivedError
 
 
 class PointsJob(NamedTuple):
@@ -31,16 +31,15 @@ class PointsInput:
         self._node, self._placement = node, placement
         self._waiting: HoldQueue[PointsJob] = HoldQueue(node, self._release)
         self.feed = CameraFeed(node, placement(), self._waiting.poll)
+        self.feed.follow_fixes()
         self._points = node.subscribe(CrowdPoints, "crowd/points", lambda each: self._details.add(each, self._points))
         self._details: Companion = Companion(node, CrowdDetails, details_topic(self._points.topic), self._hold)
         self._last_stamp_ns: int | None = None
         self._progress_at_timeout: int | None = -1
-        self._arrived_ns = 0
 
     def _hold(self, points: CrowdPoints, details: CrowdDetails | None) -> None:
-        cause, previous_ns, self._arrived_ns = "", self._arrived_ns, stamp_ns(points.header)
-        if self._arrived_ns < previous_ns and isinstance(self.feed.poses, TransformPoses):
-            self.feed.poses.forget()
+        self.feed.note_image(points.header)
+        cause = ""
         if points.fault and not points.image_width:
             details, cause = None, points.fault
         elif conflict := self._points.conflict:

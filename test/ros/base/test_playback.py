@@ -78,10 +78,9 @@ def test_a_node_is_not_ready_before_the_node_that_feeds_it():
 
 
 def test_a_refused_frame_is_answered_by_every_node(equal_stills, dot_model, monkeypatch):
-    def refuse_the_second(self, posed, process=CrowdLocalizer.process):
-        job, _ = posed
+    def refuse_the_second(self, job, process=CrowdLocalizer.process):
         job.image.step *= self.processed + self.refused != 1
-        process(self, posed)
+        process(self, job)
 
     monkeypatch.setattr(CrowdLocalizer, "process", refuse_the_second)
     monkeypatch.setattr("crowd_nodes.ros.base.playback._ACK_TIMEOUT_S", 3600)

@@ -18,6 +18,7 @@ from crowd_nodes.crowd.points import carrying
 from crowd_nodes.inference.engine import Session
 from crowd_nodes.media.sources import open_source
 from crowd_nodes.msg import CrowdCount, CrowdPoints
+from crowd_nodes.ros.base import workspace
 from crowd_nodes.ros.base.diagnostics import ERROR, OK, STALE
 from crowd_nodes.ros.messages import conversions
 from crowd_nodes.ros.nodes.crowd_localizer import CrowdLocalizer
@@ -263,6 +264,25 @@ def test_a_live_pose_sets_the_scale_until_it_is_stale_and_no_image_waits_for_one
         wait_for(lambda: first_width() == 128, "the pose to shrink the image")
         camera.stamps = itertools.count(3 * 10**9)
         assert first_width() == 480
+
+
+def test_tf_sets_the_scale_also_after_the_clock_goes_back(monkeypatch, dot_model):
+    pytest.importorskip("tf2_ros")
+    model, widths = sizing_model(60, 480)
+    monkeypatch.setattr(Session, "as_model", lambda *_: model)
+    with probed([CrowdLocalizer], model=dot_model, pose_topic="/tf", hfov=70, carry=False) as (graph, probe):
+        camera, sender = Camera(graph, probe), workspace.TransformSender(probe)
+        for start_s in (1000, 10):
+            camera.stamps = itertools.count(start_s * 10**9, 10**7)
+
+            def is_shrunk():
+                header = conversions.make_header(next(camera.stamps), "map")
+                sender.send(conversions.to_pose_stamped(flights.pose((0, 0, 5)), header), "eye")
+                widths.clear()
+                camera.ask(dot_scene(480, 270))
+                return widths[0] == 128
+
+            wait_for(is_shrunk, "the pose to shrink the image")
 
 
 def test_the_graph_carries_the_same_points_as_the_api(tmp_path, monkeypatch):
