@@ -31,6 +31,11 @@ def _noise(image: Array, random: np.random.Generator, grey: bool) -> Array:
     return sheet[top : top + height, left : left + width]
 
 
+def _toned(image: Array, curve: Array) -> Array:
+    """`curve` gives each of `_LEVELS` a new level, for all channels or for each."""
+    return cv2.LUT(image, (255 * curve.clip(0, 1)).round().astype(np.uint8)[None])
+
+
 def vary_look(image: Array, random: np.random.Generator) -> Array:
     """Colour, exposure, haze, dusk, blur, sensor noise and compression, each by chance."""
     saturation = 0.0 if random.random() < 0.06 else random.uniform(0.5, 1.4)
@@ -43,7 +48,7 @@ def vary_look(image: Array, random: np.random.Generator) -> Array:
     curve = np.clip(_LEVELS ** log_uniform(random, 0.7, 1.35) * gain, 0, 1) * (1 - haze) + haze * random.uniform(
         0.3, 0.9
     )
-    image = cv2.LUT(image, (255 * curve).round().astype(np.uint8)[None])
+    image = _toned(image, curve)
     if (chance := random.random()) < 0.25:
         image = cv2.GaussianBlur(image, (5, 5), random.uniform(0.4, 1.0), sigmaY=random.uniform(0.4, 1.0))
     elif chance < 0.5:
@@ -76,7 +81,7 @@ def dusk(image: Array, random: np.random.Generator) -> Array:
     image = cv2.subtract(image, cv2.cvtColor(cv2.convertScaleAbs(warmth, alpha=random.random()), cv2.COLOR_GRAY2BGR))
     sky = np.exp(random.uniform(0, 0.3) * np.array([0.3, -0.6, -0.6]) + random.normal(0, 0.04, 3))
     curve = _LEVELS ** random.uniform(1.2, 2.2) * sky * random.uniform(0.35, 0.8) + random.uniform(0, 0.05)
-    image = cv2.LUT(image, (255 * curve.clip(0, 1)).round().astype(np.uint8)[None])
+    image = _toned(image, curve)
     return as_video(shaken(image, random) if random.random() < 0.6 else image, random)
 
 
@@ -88,7 +93,7 @@ def shaken(image: Array, random: np.random.Generator) -> Array:
 def harsh_light(image: Array, random: np.random.Generator) -> Array:
     """A street in full sun, through a camera with no tone curve: deep shade, and highlights that burn out."""
     curve = np.clip(_LEVELS ** random.uniform(1.3, 2.1) * log_uniform(random, 0.3, 2.2), 0, 1)
-    return cv2.LUT(image, (random.uniform(2, 14) * (1 - curve) + 255 * curve).round().astype(np.uint8))
+    return _toned(image, random.uniform(2, 14) / 255 * (1 - curve) + curve)
 
 
 def coloured_light(image: Array, random: np.random.Generator) -> Array:
@@ -97,7 +102,7 @@ def coloured_light(image: Array, random: np.random.Generator) -> Array:
     curve = _LEVELS ** log_uniform(random, 0.85, 1.4) * gains / gains.max() * log_uniform(random, 0.28, 1.1)
     veil = random.uniform(0, 0.6) * (random.random() < 0.5)
     curve = np.clip(curve, 0, 1) * (1 - veil) + veil * curve[-1] * random.uniform(0.3, 0.9)
-    return cv2.LUT(image, (255 * curve.clip(0, 1)).round().astype(np.uint8)[None])
+    return _toned(image, curve)
 
 
 def heavy_compression(image: Array, random: np.random.Generator) -> Array:
