@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from crowd_nodes.common.zone import DEFAULT_LEVELS
 from crowd_nodes.crowd.mapping.density import SIGMA_M
 from crowd_nodes.crowd.mapping.resolution import MEASURED_PER_M2
 from crowd_nodes.crowd.points.localizer import Localizer
+from crowd_nodes.crowd.points.scale import find_at_best_scale
 from crowd_nodes.datasets.labels.sample import Sample
 from crowd_nodes.datasets.mirroring import mirrored
 from crowd_nodes.media.images import read_image
@@ -106,7 +108,9 @@ def _peak_per_m2(localizer: Localizer, crush: _Crush, spacing_px: float) -> floa
     filling = mirrored(crop[: crop.shape[1], : crop.shape[0]], np.zeros((0, 2)), _CANVAS_PX)[0]
     peaks = []
     for canvas, centre_px in ((alone, middle), (filling, np.full(2, _CANVAS_PX / 2))):
-        found = localizer.locate(canvas, localizer.threshold)
+        # The canvas stands for a part of a frame, which may be too large to be enlarged.
+        find = functools.partial(find_at_best_scale, localizer.model, canvas, may_enlarge=False)
+        found = localizer.locate(canvas, localizer.threshold, find=find)
         ground_m = (found.points.xy - centre_px) / px_per_m
         inside_m = ground_m[np.abs(ground_m).max(axis=1, initial=0) <= side_m / 2]
         squared_m2 = ((inside_m[:, None] - ground_m) ** 2).sum(axis=2)

@@ -22,6 +22,7 @@ ODDS_KEYS, PEOPLE_KEYS = (tuple(f"{kind}_{name}" for name in FEATURES) for kind 
 ERROR_KEYS = ("error_shared", "error_shared_doubt", "error_lone", "error_lone_doubt")
 CALIBRATION_KEYS = (*ODDS_KEYS, *PEOPLE_KEYS, "dense_people", "density_gain", *ERROR_KEYS)
 BEST_PERSON_KEY = "best_person_px"  # optional: without it, the pose plays no part in the scale
+SMALL_PERSON_KEY = "small_person_px"  # optional: without it, only the pose can have an image enlarged
 _LEAST_DECODING = {"points": {"spacing_px": 1, "merge_radius_px": 0}, "boxes": {"long_side_px": 1, "short_side_px": 1}}
 
 

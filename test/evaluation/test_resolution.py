@@ -9,6 +9,7 @@ from crowd_nodes.crowd.points.localizer import Localizer, LocalizerSettings
 from crowd_nodes.datasets.labels.sample import Sample
 from crowd_nodes.evaluation.resolution import crush_readings, least_spacing_px
 from support import flights
+from support.calibrated import sizing_model
 
 
 def write_crowd(folder):
@@ -44,3 +45,9 @@ def test_a_model_that_is_blind_to_a_crowd_that_fills_the_view_resolves_nothing(t
 
     localizer = Localizer(LocalizerSettings(), dataclasses.replace(model, run=needs_plain_ground))
     assert least_spacing_px(crush_readings(localizer, [write_crowd(tmp_path)], (14,))) == np.inf
+
+
+def test_the_limit_does_not_count_on_enlarging_for_which_a_whole_frame_has_no_room(tmp_path):
+    model, widths = sizing_model(6, 512, score=0.95, small_person_px=8)
+    crush_readings(Localizer(LocalizerSettings(), model), [write_crowd(tmp_path)], (6,))
+    assert widths == [512, 512]

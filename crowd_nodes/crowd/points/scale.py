@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from crowd_nodes.common.frame import Array
-from crowd_nodes.crowd.points.candidates import Candidates, find_candidates
+from crowd_nodes.crowd.points.candidates import TILE_PX, Candidates, find_candidates
 from crowd_nodes.crowd.points.probability import LEAST_SCORE
 from crowd_nodes.inference.engine import Model
+from crowd_nodes.inference.info import SMALL_PERSON_KEY
 
 _STEPS_AN_OCTAVE = 3  # the engines are quickest on sizes that they have seen
 _TELLING_SCORE, _LEAST_TELLING = 0.35, 3
@@ -25,6 +26,8 @@ _COPY_SCALES = tuple(2 ** (-steps / _STEPS_AN_OCTAVE) for steps in (5, 10))
 _LEAST_COPY_PX = 64
 _LEAST_SHRUNK_PX = 13.5  # real people come out at about `_BEST_PX`. A false crowd stays small at every scale
 _FAR_CROWD_WEIGHT = 2.0  # with this many small people, the copies could hardly change the choice
+# Clutter can seem to be small people. So with no pose to confirm them, a pass never costs more than one tile does.
+_MOST_SCALE, _MOST_PIXELS = 1.6, math.prod(TILE_PX)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +55,8 @@ class Widths:
         return float(self.px[order[np.searchsorted(below, share * below[-1])]])
 
 
-def find_at_best_scale(model: Model, image: Array) -> Candidates:
-    """The network tells how large its people are, in the image and in small copies. Large ones are found shrunk."""
+def find_at_best_scale(model: Model, image: Array, may_enlarge: bool = True) -> Candidates:
+    """The network tells how large its people are, in the image and in small copies. It then looks at their scale."""
     if model.info.format_version == 3:
         return _find_as_format_3(model, image)
     looks = {1.0: find_candidates(model, image, LEAST_SCORE)}
@@ -64,11 +67,18 @@ def find_at_best_scale(model: Model, image: Array) -> Candidates:
             break
         looks[scale] = find_candidates(model, image, LEAST_SCORE, scale)
         widths += Widths.of(looks[scale], _MOST_SEEN_PX * _COPY_SCALES[0])
+    if may_enlarge and widths.quantile(0.5) < model.info.decoding.get(SMALL_PERSON_KEY, 0):
+        return _enlarged(model, image, looks[1.0])
     smaller_px = widths.quantile(_SMALLER_QUANTILE)
     scale = in_steps(_BEST_PX / smaller_px, round) if smaller_px > _LARGEST_PX else 1.0
     shrunk = looks.get(scale) or find_candidates(model, image, LEAST_SCORE, scale)
     is_texture = Widths.of(shrunk).quantile(0.5) * scale < _LEAST_SHRUNK_PX
     return looks[1.0] if is_texture else surest(shrunk, looks[1.0])
+
+
+def _enlarged(model: Model, image: Array, as_it_is: Candidates) -> Candidates:
+    scale = in_steps(min(_MOST_SCALE, math.sqrt(_MOST_PIXELS / math.prod(image.shape[:2]))), math.floor)
+    return surest(as_it_is, find_candidates(model, image, LEAST_SCORE, scale)) if scale > 1 else as_it_is
 
 
 def _find_as_format_3(model: Model, image: Array) -> Candidates:

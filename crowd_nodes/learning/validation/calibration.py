@@ -23,7 +23,14 @@ from crowd_nodes.datasets.labels import Sample
 from crowd_nodes.evaluation import point_metrics
 from crowd_nodes.evaluation.resolution import crush_readings, least_spacing_px
 from crowd_nodes.inference.engine import Model
-from crowd_nodes.inference.info import BEST_PERSON_KEY, CALIBRATION_KEYS, FEATURES, FORMAT_VERSION, ModelInfo
+from crowd_nodes.inference.info import (
+    BEST_PERSON_KEY,
+    CALIBRATION_KEYS,
+    FEATURES,
+    FORMAT_VERSION,
+    SMALL_PERSON_KEY,
+    ModelInfo,
+)
 from crowd_nodes.learning.data.held_out import HeldOut
 from crowd_nodes.learning.recipe import DataSet
 from crowd_nodes.learning.validation.rows import SPARE_PEOPLE, Rows, count_merit, frames_of, mean_and_worst, rows_of
@@ -38,6 +45,7 @@ PEOPLE_PULL = 0.005  # of the count's weights, towards those of the probability
 COVERAGE, EMPTY_ROW_WEIGHT = 0.9, 0.2
 # A frame's candidates are far from independent. All of them together weigh about as much as this many people.
 FRAME_WEIGHT_PEOPLE = 20
+USUAL_SIZES = {BEST_PERSON_KEY: probability.USUAL_PERSON_PX, SMALL_PERSON_KEY: 8.0}
 NEVER_RESOLVED_PX = 1000.0  # JSON has no infinity
 # A higher score must mean a likelier person, however little the network has learnt yet.
 _BOUNDS = [(1, None) if name == "score" else (None, None) for name in FEATURES]
@@ -87,7 +95,7 @@ def calibrate(info: ModelInfo, observed: Sequence[Observed]) -> ModelInfo:
     best = min((fit for fit in fits if fit.merit >= enough), key=lambda fit: (fit.threshold, -fit.merit))
     values = (*odds, *best.weights, best.dense_people, best.density_gain, *_fit_error(stills, best))
     decoding = {key: round(float(value), 4) for key, value in zip(CALIBRATION_KEYS, values, strict=True)}
-    decoding = {BEST_PERSON_KEY: probability.USUAL_PERSON_PX} | _geometry(info) | decoding
+    decoding = _geometry(info) | decoding
     return dataclasses.replace(info, threshold=best.threshold, decoding=decoding, format_version=FORMAT_VERSION)
 
 
@@ -112,7 +120,7 @@ def score_observed(model: Model, observed: Sequence[Observed]) -> Rows:
 
 
 def _geometry(info: ModelInfo) -> dict[str, float]:
-    return {key: value for key, value in info.decoding.items() if key.endswith("_px")}
+    return USUAL_SIZES | {key: value for key, value in info.decoding.items() if key.endswith("_px")}
 
 
 def _rows(observed: Sequence[Observed]) -> list[Array]:
