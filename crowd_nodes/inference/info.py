@@ -23,6 +23,7 @@ ERROR_KEYS = ("error_shared", "error_shared_doubt", "error_lone", "error_lone_do
 CALIBRATION_KEYS = (*ODDS_KEYS, *PEOPLE_KEYS, "dense_people", "density_gain", *ERROR_KEYS)
 BEST_PERSON_KEY = "best_person_px"  # optional: without it, the pose plays no part in the scale
 SMALL_PERSON_KEY = "small_person_px"  # optional: without it, only the pose can have an image enlarged
+MOST_PEOPLE_KEY = "most_people"  # optional: without it, a point can stand for any number of people
 _LEAST_DECODING = {"points": {"spacing_px": 1, "merge_radius_px": 0}, "boxes": {"long_side_px": 1, "short_side_px": 1}}
 
 
@@ -66,6 +67,8 @@ class ModelInfo:
                 raise ValueError(f"its decoding is {info.decoding}")
             if info.is_calibrated and not all(math.isfinite(info.decoding[key]) for key in CALIBRATION_KEYS):
                 raise ValueError(f"its calibration is {info.decoding}")
+            if not info.decoding.get(MOST_PEOPLE_KEY, 1) >= 1:
+                raise ValueError(f"its {MOST_PEOPLE_KEY} is {info.decoding[MOST_PEOPLE_KEY]}")
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{name}: its metadata is damaged: {error}") from error
         return info

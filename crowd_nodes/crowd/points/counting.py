@@ -55,6 +55,16 @@ def owners(xy: Array, is_shown: Array) -> Array:
     return np.asarray(np.append(shown, -1)[nearest])
 
 
+def capped(people: Array, owner: Array, most: float) -> Array:
+    """What each candidate adds to the count, if no point stands for more than `most`, and none that has no owner.
+
+    Or else a few false points in a bush would count all the faint candidates around them.
+    """
+    people = people * (owner >= 0)
+    of_owner = np.bincount(owner + 1, people)[owner + 1]
+    return np.asarray(people / np.maximum(of_owner / most, 1))
+
+
 def doubt(probability: Array, people: Array) -> float:
     """From 0, if every counted person is certain, to 1. It rises in poor light, and as people get small."""
     return float(1 - (probability @ people + 0.5) / (people.sum() + 1))

@@ -21,7 +21,7 @@ from crowd_nodes.crowd.points.motion import FramePair, log_likelihood_ratio
 from crowd_nodes.crowd.points.scale import find_at_best_scale, usual_person_px
 from crowd_nodes.inference.catalog import model_path
 from crowd_nodes.inference.engine import EngineSettings, Model, Session
-from crowd_nodes.inference.info import ERROR_KEYS, ODDS_KEYS, PEOPLE_KEYS
+from crowd_nodes.inference.info import ERROR_KEYS, MOST_PEOPLE_KEY, ODDS_KEYS, PEOPLE_KEYS
 
 WEAK_SHARE = 0.5  # of the threshold: points from here on may continue a track
 SURE = 0.4
@@ -94,19 +94,21 @@ class Localizer:
         owner = counting.owners(candidates.points.xy, is_shown)
         sums = counting.LocalSums.of(candidates, still)
         dense, mapped = sums.density_shares(decoding["dense_people"])
-        own_people = counting.own_people(expit(weight + evidence), dense, mapped, decoding["density_gain"])
-        own_people *= owner >= 0
-        shared, lone = counting.error_widths([decoding[key] for key in ERROR_KEYS], counting.doubt(still, own_people))
-        # A dense crowd with no sure head is not counted, since furrows look the same. The interval still allows for it.
+        uncapped = counting.own_people(expit(weight + evidence), dense, mapped, decoding["density_gain"]) * (owner >= 0)
+        own_people = counting.capped(uncapped, owner, decoding.get(MOST_PEOPLE_KEY, math.inf))
+        shared, lone = counting.error_widths([decoding[key] for key in ERROR_KEYS], counting.doubt(still, uncapped))
+        # A dense crowd with few sure heads or none is not counted in full, since furrows look the same. The interval
+        # still allows for it.
         _, crowded = sums.density_shares(CROWD_PEOPLE, math.inf)
         uncounted = math.log1p(crowded @ (owner < 0) / (own_people.sum() + 1))
+        beyond_cap = math.log((uncapped.sum() + 1) / (own_people.sum() + 1))
         people = is_shown if self._counts_points else np.bincount(owner.clip(0), own_people, len(xy))
         order = np.argsort(-score, kind="stable")[: np.count_nonzero(score >= min(floor, self.threshold))]
         return Localization(
             Points.of(np.minimum(xy[order], np.array(size) - 1), score[order]),
             people[order].astype(np.float32),
             _density_in_image(candidates.density, size),
-            CountError(max(float(shared), uncounted), float(lone)),
+            CountError(max(float(shared), uncounted) + beyond_cap, float(lone)),
             usual_person_px(candidates),
         )
 

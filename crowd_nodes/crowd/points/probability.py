@@ -16,7 +16,7 @@ LEAST_SCORE = 0.14
 USUAL_PERSON_PX = 12.0
 _RIVAL_PX, _RIVALS = 8.0, 6
 _CROWD_PX, _SCENE_PX = 200, 1000
-_FAIR_SCORE, _LIKELY_SCORE, _CLEAR_SCORE = 0.3, 0.4, 0.55
+FAIR_SCORE, _LIKELY_SCORE, _CLEAR_SCORE = 0.3, 0.4, 0.55
 _BUSY, _NEAR_SIZE = 200, 0.5
 _SURE_SCORE, _FAINT_CROWD = 0.85, np.log1p(25)
 
@@ -34,7 +34,7 @@ def features(candidates: Candidates) -> Array:
     packed = (crowd - _FAINT_CROWD).clip(0)
     clear, likely, fair = (
         sum_around(as_map(candidates, score >= least), xy, _SCENE_PX)
-        for least in (_CLEAR_SCORE, _LIKELY_SCORE, _FAIR_SCORE)
+        for least in (_CLEAR_SCORE, _LIKELY_SCORE, FAIR_SCORE)
     )
     columns = {
         "bias": np.ones(len(xy)),

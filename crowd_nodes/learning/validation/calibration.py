@@ -28,6 +28,7 @@ from crowd_nodes.inference.info import (
     CALIBRATION_KEYS,
     FEATURES,
     FORMAT_VERSION,
+    MOST_PEOPLE_KEY,
     SMALL_PERSON_KEY,
     ModelInfo,
 )
@@ -37,6 +38,7 @@ from crowd_nodes.learning.validation.rows import SPARE_PEOPLE, Rows, count_merit
 
 THRESHOLDS = (0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
 DENSE_PEOPLE = (10.0, 30.0)
+MOST_PEOPLE = 2.5  # that one point stands for; chosen by cross-validation
 NEARLY_BEST = 0.995
 # A small validation set moves the fits only a little from these, which suit PDNet's focal loss.
 USUAL_ODDS, USUAL_WEIGHT = np.array([{"score": 2.5, "rival": -2.0}.get(name, 0.0) for name in FEATURES]), 0.5
@@ -95,7 +97,7 @@ def calibrate(info: ModelInfo, observed: Sequence[Observed]) -> ModelInfo:
     best = min((fit for fit in fits if fit.merit >= enough), key=lambda fit: (fit.threshold, -fit.merit))
     values = (*odds, *best.weights, best.dense_people, best.density_gain, *_fit_error(stills, best))
     decoding = {key: round(float(value), 4) for key, value in zip(CALIBRATION_KEYS, values, strict=True)}
-    decoding = _geometry(info) | decoding
+    decoding = _geometry(info) | decoding | {MOST_PEOPLE_KEY: MOST_PEOPLE}
     return dataclasses.replace(info, threshold=best.threshold, decoding=decoding, format_version=FORMAT_VERSION)
 
 
@@ -132,7 +134,10 @@ def _fit_odds(observed: Sequence[Observed]) -> Array:
     """Logistic regression."""
     features = np.vstack([one.features[one.counted] for one in observed])
     sign = np.concatenate([np.where(one.correct[one.counted], 1.0, -1.0) for one in observed])
-    shares = [FRAME_WEIGHT_PEOPLE / (FRAME_WEIGHT_PEOPLE + len(one.sample.points)) for one in observed]
+    # A false crowd weighs as a real one does. Or else a few would teach that every faint crowd is false.
+    fair = np.array([np.sum(one.candidates.points.score >= probability.FAIR_SCORE) for one in observed])
+    people = np.maximum([len(one.sample.points) for one in observed], fair)
+    shares = FRAME_WEIGHT_PEOPLE / (FRAME_WEIGHT_PEOPLE + people)
     share = np.repeat(shares, [one.counted.sum() for one in observed])
 
     def loss(weights: Array) -> tuple[float, Array]:
@@ -168,10 +173,10 @@ def _fit_count(
         shown[number], hits[number] = (is_shown & one.counted).sum(), (is_shown & one.correct).sum()
         owner = counting.owners(one.candidates.points.xy, is_shown)
         shares = local.density_shares(dense_people)
-        part = np.column_stack([np.full(len(chance), number), chance, *shares, one.features])
+        part = np.column_stack([np.full(len(chance), number), owner, chance, *shares, one.features])
         parts.append(part[(owner >= 0) & one.counted[owner]])
     table = np.vstack(parts)
-    frame, (chance, dense, mapped), features = table[:, 0].astype(int), table[:, 1:4].T, table[:, 4:]
+    (frame, owner), (chance, dense, mapped), features = table[:, :2].T.astype(int), table[:, 2:5].T, table[:, 5:]
     people, rows = np.array([len(one.sample.points) for one in observed]), _rows(observed)
     # Within a row a frame weighs as much as its people, as in the MAE. Or else false points among few people would
     # lower the count of every crowd.
@@ -193,10 +198,12 @@ def _fit_count(
         return share @ size + PEOPLE_PULL * moved @ moved, slope + 2 * PEOPLE_PULL * moved
 
     values = minimize(loss, np.append(odds, 0), jac=True, bounds=[*_BOUNDS, (0, 0.7)]).x
-    own = own_people(values)
-    counts = np.bincount(frame, own, len(people))
     ends = np.searchsorted(frame, np.arange(1, len(people)))
-    doubts = np.array(list(map(counting.doubt, np.split(chance, ends), np.split(own, ends))))
+    own = np.split(own_people(values), ends)
+    counts = np.array(
+        [counting.capped(*each, MOST_PEOPLE).sum() for each in zip(own, np.split(owner, ends), strict=True)]
+    )
+    doubts = np.array(list(map(counting.doubt, np.split(chance, ends), own)))
     counted = [count_merit(np.abs(counts - people)[row].mean(), people[row].mean()) for row in rows]
     pointed = [200 * hits[row].sum() / (shown + people)[row].sum() for row in rows if people[row].any()]
     merit = mean_and_worst(counted) + mean_and_worst(pointed)

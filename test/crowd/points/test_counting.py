@@ -65,6 +65,14 @@ def test_a_crowd_that_only_the_density_map_sees_is_never_a_sure_zero():
     assert found.error.interval(0)[1] > 0.9 * found.density.sum()
 
 
+def test_one_point_does_not_count_all_the_faint_clutter_around_it_but_the_interval_allows_for_that():
+    image = painted([*lattice(0.2, 8, (64, 64)), (34, 34, 0.9), (250, 202, 0.9)])
+    unlimited, found = locate(image), locate(image, painted_model(most_people=2.5))
+    assert unlimited.people[:2] == pytest.approx([10.5, 0.9], abs=0.02)
+    assert found.people[:2] == pytest.approx([2.5, 0.9], abs=0.02)
+    assert found.error.interval(found.people.sum())[1] >= unlimited.error.interval(unlimited.people.sum())[1]
+
+
 def test_the_interval_is_wider_where_the_model_is_in_doubt():
     def width(score):
         found = locate(painted(lattice(score)))
@@ -92,6 +100,7 @@ def test_a_damaged_calibration_is_refused():
     for decoding in (
         {k: v for k, v in info.decoding.items() if k != "density_gain"},
         info.decoding | {"odds_size": np.nan},
+        info.decoding | {"most_people": 0},
     ):
         with pytest.raises(InputError, match="damaged"):
             ModelInfo.from_json(dataclasses.replace(info, decoding=decoding).to_json(), "m.onnx")

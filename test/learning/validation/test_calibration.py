@@ -42,6 +42,17 @@ def test_the_fit_finds_the_true_probabilities(fitted):
     assert np.abs(fit - truth).mean() < 0.03 < 0.1 < np.abs(score - truth).mean()
 
 
+def test_a_false_crowd_weighs_no_more_than_a_real_one(fitted):
+    model, observed = fitted
+    crowded = [one.image for one in images(2, 5) if one.condition == "crowded"]
+    false_crowds = observe(model, [HeldOut("water", image, Sample.of_points(Path(), ())) for image in crowded])
+    before, after = (
+        sum(expit(one.features @ [info.decoding[key] for key in ODDS_KEYS]).sum() for one in observed)
+        for info in (model.info, calibrate(model.info, observed + false_crowds))
+    )
+    assert 25 / 30 < after / before < 1
+
+
 def test_on_other_images_the_count_is_right_and_the_interval_holds_about_nine_in_ten(fitted):
     rows = score_model(Localizer(LocalizerSettings(), fitted[0]), images(1, 60))
     uncalibrated = score_model(Localizer(LocalizerSettings(), painted_model()), images(1, 60))
