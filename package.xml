@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>crowd_nodes</name>
-  <version>0.6.0</version>
+  <version>0.7.0</version>
   <description>Find, count and map people from a drone; tell real people from pictures with stereo.</description>
   <maintainer email="maintainers@crowd-nodes.invalid">crowd_nodes maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -13,12 +13,20 @@ settings:
 sets:
   - path: visdrone_more_train
     credit: VisDrone (Zhu et al.)
-    weight: 46
+    weight: 56
     min_scale: 0.36
     max_scale: 1.35
     overhead: 0.62
     compose: 0.3
-    validate: ^(9999(942|950|966|981|984|990)|0000(150|197|309|366))_
+    validate: &held_out ^(9999(942|950|966|981|984|990)|0000(150|197|309|366))_
+  - path: visdrone_more_train  # again: enlarged, its trees are as soft as a blurred crowd
+    credit: VisDrone (Zhu et al.)
+    weight: 3
+    min_scale: 1.2
+    max_scale: 2.6
+    overhead: 0.3
+    background: true
+    skip: *held_out
   - path: aerial/visdrone
     credit: VisDrone (Zhu et al.)
     weight: 4
@@ -44,7 +52,7 @@ sets:
     validate: ^DJI_0083_
   - path: ShanghaiTech/part_A_final/train_data
     credit: ShanghaiTech A (Zhang et al.)
-    weight: 14
+    weight: 19
     min_scale: 0.28
     max_scale: 1.35
     overhead: 0.2
@@ -65,15 +73,15 @@ sets:
     overhead: 0.2
   - path: HIT-UAV/normal_xml
     credit: HIT-UAV (Suo et al.)
-    weight: 6
-    min_scale: 0.7
-    max_scale: 1.5
+    weight: 7
+    min_scale: 0.55
+    max_scale: 1.4
     overhead: 0.5
-    skip: ^[01]_(80|120)_|[13579]\.jpg  # two flying heights are for testing, and neighbouring frames are alike
+    skip: ^[01]_(80|120)_|^0_130_30_|[13579]\.jpg  # some flights are for testing, and neighbouring frames are alike
     validate: ^[01]_100_
   - path: VOCdevkit/VOC2007
     credit: Pascal VOC 2007 (Everingham et al.), as background
-    weight: 8
+    weight: 6
     min_scale: 0.3
     max_scale: 1.8
     overhead: 0.5
@@ -91,7 +99,7 @@ sets:
     skip: '[^0-3]\.jpg'  # each picture has several copies
   - path: UCMerced
     credit: UC Merced Land Use (Yang and Newsam), as empty ground
-    weight: 7
+    weight: 6
     min_scale: 0.6
     max_scale: 2.5
     overhead: 1
@@ -132,6 +140,15 @@ sets:
     overhead: 0.7
     empty: true
     skip: ^[a-d]|^g[0-2]|^.0|7\.jpg
+  - path: scenes
+    credit: Intel Image Classification (woods, rock, ice and sea), as empty ground
+    weight: 12
+    min_scale: 0.9
+    max_scale: 2.6
+    overhead: 0.4
+    compose: 0.05
+    empty: true
+    validate: ^test_
   - {path: dtd, credit: 'Describable Textures (Cimpoi et al.), as empty ground', weight: 2, min_scale: 0.4, overhead: 1, empty: true}
   - path: textures
     credit: Texture exemplars (Zhou et al.), as empty ground
@@ -189,6 +206,11 @@ conditions:
   - {name: empty desert and roads, only: ^UAV123/, images: 24}
   - {name: empty land of 21 kinds, only: ^UCMerced/, scale: 2, images: 105}
   - {name: empty grainy ground, only: ^(rsscn7|textures)/}
+  - {name: 'empty woods, rock and water', only: ^scenes/, change: filling, images: 600}
+  - {name: 'empty woods, rock and water', only: ^scenes/, change: filling, scale: 2, images: 400}
+  - {name: empty ground in poor light, only: ^(rsscn7|textures)/, change: dusk}
+  - {name: empty ground in poor light, only: ^scenes/, change: dusk, scale: 2, images: 300}
+  - {name: empty ground in poor light, only: ^scenes/, change: coloured_light, scale: 2, images: 300}
   - {name: empty fields, only: ^seneca/, scale: 0.6, images: 6}
   - {name: night, only: '/9999(950|981)_', images: 30}
   - {name: crowds at dusk, only: part_A, change: dusk, scale: 0.8, images: 20}
@@ -198,11 +220,13 @@ conditions:
   - {name: coloured light and haze, only: *streets, change: coloured_light, images: 10}
   - {name: heavy compression, only: part_., change: compression, images: 16}
   - {name: heavy compression, only: *streets, change: compression, images: 14}
+  - {name: enlarged streets, only: *streets, scale: 1.4, soft: true, images: 30}
   - {name: near people, only: '/(9999966|0000366)_', scale: 1.8, images: 10}
   - {name: near people, only: ^Mall/, scale: 1.2, images: 8}
   - {name: very near people, only: ^football/, scale: 3, images: 10}
   - {name: very near people, only: ^Mall/, scale: 2.5, images: 6}
   - {name: thermal, only: ^HIT-UAV/, images: 80}
+  - {name: small thermal people, only: ^HIT-UAV/, scale: 0.65, images: 60}
   - {name: 'video, standing crowds', only: part_., change: standing, images: 12}
   - {name: 'video, walkers', only: *streets, change: walking, scale: 0.8, images: 24}
   - {name: 'video, a mall', only: ^Mall/, frames_back: 1, scale: 0.6}
