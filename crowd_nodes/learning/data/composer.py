@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -12,8 +13,9 @@ from crowd_nodes.common.boxes import box_intersection
 from crowd_nodes.common.frame import Array
 from crowd_nodes.common.points import PERSON_WIDTH_M
 from crowd_nodes.datasets.draws import log_uniform
+from crowd_nodes.datasets.labels import Sample
 from crowd_nodes.learning.data.clutter import cut_clutter, draw_clutter
-from crowd_nodes.learning.data.crops import Mix, Window, turn
+from crowd_nodes.learning.data.crops import Mix, Window, shares, turn
 from crowd_nodes.learning.data.figures import PX_PER_M, Figure, cut_figure, draw_figure
 
 PITCHES_DEG = (45, 55, 64, 72, 79, 86)
@@ -46,7 +48,7 @@ class _Crowd:
 
 
 class Composer:
-    """People in one crop share a scale, a direction of lean and a sun, as they would in a photograph."""
+    """People in one crop share a view, a scale, a direction of lean and a sun, as they would in a photograph."""
 
     def __init__(self, mix: Mix, seed: int) -> None:
         random = np.random.default_rng(seed)
@@ -56,18 +58,25 @@ class Composer:
         ]
         self._seed = seed
         self._packed: dict[int, _Crowd] = {}
-        self._cut: list[Figure] = []
         self._clutter = [draw_clutter(random) for _ in range(DRAWN_CLUTTER)]
-        pools = [one.training for one in mix.sets if one.settings.compose]
-        for sample in (pool[row] for pool in pools for row in random.permutation(len(pool))[:MAX_SOURCES_A_SET]):
+        banks = [self._cut_from(one.training, mix, random) for one in mix.sets if one.settings.compose]
+        self._cut = [bank for bank in banks if bank]
+        # By the root, so that a small set's own view of people is not drowned by a large set's.
+        self._cut_shares = shares([math.sqrt(len(bank)) for bank in self._cut])
+
+    def _cut_from(self, samples: Sequence[Sample], mix: Mix, random: np.random.Generator) -> list[Figure]:
+        """The people of one set who can be cut out. Its clutter is kept too."""
+        figures: list[Figure] = []
+        for sample in (samples[row] for row in random.permutation(len(samples))[:MAX_SOURCES_A_SET]):
             if sample.boxes is None:
                 continue
             image = mix.pixels(sample)
             alone = (box_intersection(sample.boxes, sample.boxes) > 0).sum(axis=1) == 1
             usable = alone & (sample.boxes[:, 2:] - sample.boxes[:, :2] >= MIN_CUT_PX).all(axis=1)
             people = zip(sample.boxes[usable], sample.points[usable], strict=True)
-            self._cut += filter(None, (cut_figure(image, box, head) for box, head in people))
+            figures += filter(None, (cut_figure(image, box, head) for box, head in people))
             self._clutter += cut_clutter(image, sample, random)
+        return figures
 
     def preload(self) -> None:
         for number in range(PACKED_CROWDS):
@@ -114,7 +123,8 @@ class Composer:
         self, shape: tuple[int, ...], places: Array, things: Array, px_per_m: float, random: np.random.Generator
     ) -> _Crowd:
         real = bool(self._cut) and random.random() < 0.5
-        figures = self._cut if real else self._drawn[random.integers(len(self._drawn))]
+        banks, odds = (self._cut, self._cut_shares) if real else (self._drawn, None)
+        figures = banks[random.choice(len(banks), p=odds)]
         lean = turn(random.uniform(0, math.tau) if random.random() < 0.5 else random.normal(0, 0.3))
         squash = random.uniform(0.45, 1.0) if real else 1.0
         sun = turn(random.uniform(0, math.tau)) @ np.diag([log_uniform(random, 0.25, 1.6), 1]) * px_per_m / PX_PER_M

@@ -28,9 +28,9 @@ class Mix:
     def __init__(self, sets: Sequence[DataSet], cache_gb: float = MachineSettings.cache_gb) -> None:
         self.sets = [one for one in sets if one.training]
         self.images = [(sample, one.settings) for one in self.sets for sample in one.training]
-        self._shares = _shares([one.settings.weight for one in self.sets])
+        self._shares = shares([one.settings.weight for one in self.sets])
         # Crowded images hold more to learn, but must not drown the others.
-        self._by_people = [_shares([math.sqrt(len(sample.points)) for sample in one.training]) for one in self.sets]
+        self._by_people = [shares([math.sqrt(len(sample.points)) for sample in one.training]) for one in self.sets]
         self._cache: OrderedDict[Path, Array] = OrderedDict()
         self._cached_bytes, self._most_bytes = 0, cache_gb * 2**30
 
@@ -68,7 +68,7 @@ class Mix:
         return image
 
 
-def _shares(weights: Sequence[float]) -> Array:
+def shares(weights: Sequence[float]) -> Array:
     values = np.array(weights) + 1e-12
     return np.asarray(values / values.sum())
 

@@ -50,6 +50,22 @@ sets:
     overhead: 0.6
     compose: 0.25
     validate: ^DJI_0083_
+  - path: semantic_drone
+    credit: Semantic Drone Dataset (TU Graz)
+    weight: 8
+    min_scale: 0.45
+    max_scale: 1.4
+    overhead: 0.9
+    compose: 0.3
+    validate: ^winter_
+  - path: tiny_people
+    credit: TinyPerson (Yu et al.)
+    weight: 8
+    min_scale: 0.7
+    max_scale: 1.6
+    overhead: 0.5
+    compose: 0.1
+    validate: ^(bb_V00(05|22|23|30|35)|chitube_V000[78])_
   - path: ShanghaiTech/part_A_final/train_data
     credit: ShanghaiTech A (Zhang et al.)
     weight: 19
@@ -96,7 +112,7 @@ sets:
     max_scale: 1.8
     overhead: 0.5
     background: true
-    skip: '[^0-3]\.jpg'  # each picture has several copies
+    skip: '[^0-3]\.jpg|^(bb_V00(05|22|23|30|35)|chitube_V000[78])_'  # each picture has several copies
   - path: UCMerced
     credit: UC Merced Land Use (Yang and Newsam), as empty ground
     weight: 6
@@ -188,6 +204,9 @@ conditions:
   - {name: 'small people, open ground', only: ^aerial/, scale: 0.6}
   - {name: small street crowds, only: part_B, scale: 0.4}
   - {name: few clear people, only: ^football/, scale: 1.3, images: 30}
+  - {name: beaches, only: ^tiny_people/}
+  - {name: straight down, only: ^semantic_drone/}
+  - {name: straight down, only: ^semantic_drone/, scale: 0.7, soft: true}
   - {name: from above, only: *streets, change: from_above, images: 150}
   - {name: 'from above, open ground', only: ^aerial/, change: from_above}
   - {name: 'from above, at night', only: '/9999(950|981)_', change: from_above}
