@@ -11,12 +11,12 @@ import numpy as np
 
 from crowd_nodes.common.errors import InputError
 from crowd_nodes.common.frame import Array
+from crowd_nodes.datasets.disguises import disguised
 from crowd_nodes.datasets.draws import log_uniform
 from crowd_nodes.datasets.labels import Sample
 from crowd_nodes.datasets.mirroring import mirrored
 from crowd_nodes.learning.data.box_views import LEGS_AT, BoxViews, lying_angle_rad
 from crowd_nodes.learning.data.crops import Window, seen_from_above
-from crowd_nodes.learning.data.disguises import disguised
 from crowd_nodes.learning.data.earlier_frame import earlier_frame
 from crowd_nodes.learning.data.photometry import as_video, coloured_light, dusk, heavy_compression, shaken
 from crowd_nodes.learning.data.robot_camera import deep_shade, grey, motion_blur, projector_dots

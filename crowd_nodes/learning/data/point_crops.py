@@ -12,12 +12,12 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from crowd_nodes.common.frame import Array
+from crowd_nodes.datasets.disguises import disguised
 from crowd_nodes.datasets.draws import log_uniform
 from crowd_nodes.datasets.labels import Sample
 from crowd_nodes.datasets.mirroring import mirrored
 from crowd_nodes.learning.data.composer import Composer
 from crowd_nodes.learning.data.crops import Mix, Window, seen_from_above
-from crowd_nodes.learning.data.disguises import disguised
 from crowd_nodes.learning.data.held_out import HeldOut
 from crowd_nodes.learning.data.mistakes import Aim
 from crowd_nodes.learning.data.photometry import (

@@ -11,12 +11,12 @@ from numpy.random import Generator
 
 from crowd_nodes.common.frame import Array
 from crowd_nodes.common.small_copy import halved
+from crowd_nodes.datasets.crushes import squares_round
+from crowd_nodes.datasets.disguises import in_rows, under_hats
 from crowd_nodes.datasets.draws import log_uniform
 from crowd_nodes.datasets.labels.sample import Sample
-from crowd_nodes.evaluation.resolution import squares_round
 from crowd_nodes.learning.data.composer import Composer
 from crowd_nodes.learning.data.crops import Mix
-from crowd_nodes.learning.data.disguises import in_rows, under_hats
 from crowd_nodes.learning.visibility.grounds import CELLS, SIDE_PX, square_of, tiled
 from crowd_nodes.media.images import read_image
 from crowd_nodes.media.visibility.features import CELL_PX
