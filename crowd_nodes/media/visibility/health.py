@@ -13,6 +13,7 @@ from crowd_nodes.media.visibility.crowds import least_people
 from crowd_nodes.media.visibility.features import CellMeasures
 from crowd_nodes.media.visibility.freezing import FreezeWatch
 from crowd_nodes.media.visibility.judge import Judgement
+from crowd_nodes.media.visibility.patches import with_small_patches
 from crowd_nodes.media.visibility.regions import Blindness, Visibility
 from crowd_nodes.media.visibility.snow import is_snow
 
@@ -49,8 +50,9 @@ class PictureHealth:
         measures = CellMeasures(frame.small)
         if self._judged is None or not self._judged.holds_for(frame, measures.gist):
             judgement = Judgement.of(measures.colour)
-            people = None if self._on_the_ground else least_people(judgement.at_least)
-            cells = blindness(measures, judgement.causes, self._on_the_ground)
+            cells, people = blindness(measures, judgement.causes, self._on_the_ground), None
+            if not self._on_the_ground:
+                cells, people = with_small_patches(cells, least_people(judgement.at_least), measures, judgement)
             self._judged = _Judged(frame.time_ns, measures.gist, cells, people)
         cells = self._judged.cells
         last, self._last = self._last, measures

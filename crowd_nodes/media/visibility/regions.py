@@ -20,6 +20,7 @@ _MIN_SEEN = 0.2
 # Of the people that a crowd's texture promises. The texture tells their number only to a factor of two.
 _MIN_COUNTED_SHARE = 0.5
 _MAX_MISSED_SHARE = 0.15  # of a crowd's cells: its texture reaches a little past its edge
+MAYBE_A_CROWD = 3.0  # people in a cell, fewer than any sure crowd has. To miss them makes only that cell unseen
 _LEAST_TOLD = 25  # people in a cell: the texture of a looser crowd hardly tells its number
 _MAX_SHORTFALL = 0.5  # of the count: more than its interval allows for
 _CLOSEST_PX = 7.0  # no model has been measured to count heads that are closer together
@@ -118,11 +119,12 @@ class Visibility:
         shortfall = np.sum(self.least_people - counted, where=self.least_people >= _LEAST_TOLD)
         too_close = np.maximum(found, least) * _CLOSEST_PX**2 > self.width * self.height / self.cells.size
         doubtful = max(shortfall, np.sum(counted, where=crowd & too_close))
+        sure = self.least_people > MAYBE_A_CROWD
         return replace(
             self,
             cells=np.where(missed, np.uint8(Blindness.UNCOUNTED), self.cells),
             is_undercounted=bool(
-                missed.sum() > _MAX_MISSED_SHARE * crowd.sum() or doubtful > _MAX_SHORTFALL * counted.sum()
+                missed[sure].sum() > _MAX_MISSED_SHARE * sure.sum() or doubtful > _MAX_SHORTFALL * counted.sum()
             ),
         )
 
