@@ -19,7 +19,8 @@ PAD_GREY = 114
 _SINCE_FORMAT_4 = ("clear", "near")  # they weigh nothing in a file of format 3
 FEATURES = ("bias", "score", "rival", "size", "crowd", "sure", "faint", "tiny", "busy", *_SINCE_FORMAT_4)
 ODDS_KEYS, PEOPLE_KEYS = (tuple(f"{kind}_{name}" for name in FEATURES) for kind in ("odds", "people"))
-ERROR_KEYS = ("error_shared", "error_shared_doubt", "error_lone", "error_lone_doubt")
+_PACKED_KEY = "error_packed"  # optional: without it, a packed crowd's interval is as narrow as any other
+ERROR_KEYS = ("error_shared", "error_shared_doubt", "error_lone", "error_lone_doubt", _PACKED_KEY)
 CALIBRATION_KEYS = (*ODDS_KEYS, *PEOPLE_KEYS, "dense_people", "density_gain", *ERROR_KEYS)
 BEST_PERSON_KEY = "best_person_px"  # optional: without it, the pose plays no part in the scale
 SMALL_PERSON_KEY = "small_person_px"  # optional: without it, only the pose can have an image enlarged
@@ -58,9 +59,9 @@ class ModelInfo:
             if values["format_version"] > FORMAT_VERSION:
                 raise InputError(f"{name}: model format {values['format_version']} needs a newer crowd_nodes")
             info = cls(**values)
-            if info.is_calibrated and info.format_version < 4:
-                unweighted = {key: 0.0 for key in CALIBRATION_KEYS if key.endswith(_SINCE_FORMAT_4)}
-                info = dataclasses.replace(info, decoding=unweighted | info.decoding)
+            if info.is_calibrated:
+                later = [key for key in CALIBRATION_KEYS if key.endswith(_SINCE_FORMAT_4) and info.format_version < 4]
+                info = dataclasses.replace(info, decoding=dict.fromkeys([*later, _PACKED_KEY], 0.0) | info.decoding)
             if not 0 <= info.threshold <= 1:
                 raise ValueError(f"its threshold is {info.threshold}")
             if not all(info.decoding[key] >= least for key, least in _LEAST_DECODING[info.task].items()):

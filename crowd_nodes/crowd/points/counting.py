@@ -16,6 +16,7 @@ _DENSE_PX = 88  # the square in which `dense_people` are counted
 _DENSE_RANGE = 3.0  # at this many times `dense_people`, the density map alone counts
 MOST_GAIN = 4.0  # so the map cannot count a crowd in which no candidate is likely
 _REACH_PX = 48.0
+_PACKED_PEOPLE = 20.0  # in that square: heads 20 px apart. From here on, the count is less and less exact
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,11 @@ class LocalSums:
         """
         dense = np.clip(np.log(np.maximum(self.mapped, dense_people) / dense_people) / np.log(_DENSE_RANGE), 0, 1)
         return dense, dense * self.probability * np.minimum(self.mapped / np.maximum(self.pointed, 1e-6), most_gain)
+
+    @property
+    def packed(self) -> Array:
+        """For each candidate, from 0 in a loose crowd to 1 in a crush."""
+        return self.density_shares(_PACKED_PEOPLE)[0]
 
 
 def own_people(weight: Array, dense: Array, mapped: Array, density_gain: float) -> Array:
@@ -65,12 +71,20 @@ def capped(people: Array, owner: Array, most: float) -> Array:
     return np.asarray(people / np.maximum(of_owner / most, 1))
 
 
-def doubt(probability: Array, people: Array) -> float:
-    """From 0, if every counted person is certain, to 1. It rises in poor light, and as people get small."""
-    return float(1 - (probability @ people + 0.5) / (people.sum() + 1))
+def hardness(probability: Array, packed: Array, people: Array) -> Array:
+    """A frame's doubt, and the share of its people who are packed. Each is from 0 to 1.
+
+    The doubt rises in poor light, and as people get small. It stays low in a crush, where the network is sure of the
+    heads that it finds, and the density map guesses the rest.
+    """
+    return np.array([(1 - probability) @ people + 0.5, packed @ people]) / (float(people.sum()) + 1)
 
 
-def error_widths(terms: Sequence[float] | Array, frame_doubt: Array | float) -> tuple[Array, Array]:
-    """`CountError`'s two widths, from a model's `ERROR_KEYS`."""
-    shared, shared_doubt, lone, lone_doubt = terms
-    return shared * np.exp(shared_doubt * (frame_doubt - 0.5)), lone * np.exp(lone_doubt * (frame_doubt - 0.5))
+def error_widths(terms: Sequence[float] | Array, frame_hardness: Array) -> tuple[Array, Array]:
+    """`CountError`'s two widths, from a model's `ERROR_KEYS`. It also takes a row for each of several frames."""
+    shared, shared_doubt, lone, lone_doubt, shared_packed = terms
+    doubt, packed = frame_hardness.T
+    return (
+        shared * np.exp(shared_doubt * (doubt - 0.5) + shared_packed * packed),
+        lone * np.exp(lone_doubt * (doubt - 0.5)),
+    )

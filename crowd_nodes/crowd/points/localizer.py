@@ -96,7 +96,8 @@ class Localizer:
         dense, mapped = sums.density_shares(decoding["dense_people"])
         uncapped = counting.own_people(expit(weight + evidence), dense, mapped, decoding["density_gain"]) * (owner >= 0)
         own_people = counting.capped(uncapped, owner, decoding.get(MOST_PEOPLE_KEY, math.inf))
-        shared, lone = counting.error_widths([decoding[key] for key in ERROR_KEYS], counting.doubt(still, uncapped))
+        hardness = counting.hardness(still, sums.packed, uncapped)
+        shared, lone = counting.error_widths([decoding[key] for key in ERROR_KEYS], hardness)
         # A dense crowd with few sure heads or none is not counted in full, since furrows look the same. The interval
         # still allows for it.
         _, crowded = sums.density_shares(CROWD_PEOPLE, math.inf)

@@ -42,7 +42,7 @@ MOST_PEOPLE = 2.5  # that one point stands for; chosen by cross-validation
 NEARLY_BEST = 0.995
 # A small validation set moves the fits only a little from these, which suit PDNet's focal loss.
 USUAL_ODDS, USUAL_WEIGHT = np.array([{"score": 2.5, "rival": -2.0}.get(name, 0.0) for name in FEATURES]), 0.5
-USUAL_ERROR, USUAL_ERROR_WEIGHT = np.array([np.log(0.25), 2.0, np.log(1.5), 2.0]), 0.05
+USUAL_ERROR, USUAL_ERROR_WEIGHT = np.array([np.log(0.25), 2.0, np.log(1.5), 2.0, 0.5]), 0.05
 PEOPLE_PULL = 0.005  # of the count's weights, towards those of the probability
 COVERAGE, EMPTY_ROW_WEIGHT = 0.9, 0.2
 # A frame's candidates are far from independent. All of them together weigh about as much as this many people.
@@ -156,7 +156,7 @@ class _CountFit:
     weights: Array
     density_gain: float
     counts: Array
-    doubts: Array
+    hardness: Array
 
 
 def _fit_count(
@@ -173,10 +173,11 @@ def _fit_count(
         shown[number], hits[number] = (is_shown & one.counted).sum(), (is_shown & one.correct).sum()
         owner = counting.owners(one.candidates.points.xy, is_shown)
         shares = local.density_shares(dense_people)
-        part = np.column_stack([np.full(len(chance), number), owner, chance, *shares, one.features])
+        part = np.column_stack([np.full(len(chance), number), owner, chance, *shares, local.packed, one.features])
         parts.append(part[(owner >= 0) & one.counted[owner]])
     table = np.vstack(parts)
-    (frame, owner), (chance, dense, mapped), features = table[:, :2].T.astype(int), table[:, 2:5].T, table[:, 5:]
+    (frame, owner), features = table[:, :2].T.astype(int), table[:, 6:]
+    chance, dense, mapped, packed = table[:, 2:6].T
     people, rows = np.array([len(one.sample.points) for one in observed]), _rows(observed)
     # Within a row a frame weighs as much as its people, as in the MAE. Or else false points among few people would
     # lower the count of every crowd.
@@ -203,11 +204,11 @@ def _fit_count(
     counts = np.array(
         [counting.capped(*each, MOST_PEOPLE).sum() for each in zip(own, np.split(owner, ends), strict=True)]
     )
-    doubts = np.array(list(map(counting.doubt, np.split(chance, ends), own)))
+    hardness = np.array(list(map(counting.hardness, np.split(chance, ends), np.split(packed, ends), own)))
     counted = [count_merit(np.abs(counts - people)[row].mean(), people[row].mean()) for row in rows]
     pointed = [200 * hits[row].sum() / (shown + people)[row].sum() for row in rows if people[row].any()]
     merit = mean_and_worst(counted) + mean_and_worst(pointed)
-    return _CountFit(merit, threshold, dense_people, values[:-1], math.exp(values[-1]), counts, doubts)
+    return _CountFit(merit, threshold, dense_people, values[:-1], math.exp(values[-1]), counts, hardness)
 
 
 def _fit_error(observed: Sequence[Observed], fit: _CountFit) -> Array:
@@ -219,13 +220,13 @@ def _fit_error(observed: Sequence[Observed], fit: _CountFit) -> Array:
     weight *= len(observed) / np.sum(weight)
 
     def terms(values: Array) -> Array:
-        return np.array([math.exp(values[0]), values[1], math.exp(values[2]), values[3]])
+        return np.array([math.exp(values[0]), values[1], math.exp(values[2]), *values[3:]])
 
     def loss(values: Array) -> float:
-        shared, lone = counting.error_widths(terms(values), fit.doubts)
+        shared, lone = counting.error_widths(terms(values), fit.hardness)
         # In logarithms, so that the narrow intervals of crowds matter as much as the wide ones of a few people.
         excess = np.log(miss + 1e-3) - np.log(shared**2 + lone**2 / (fit.counts + 1)) / 2
         pinball, moved = np.maximum(COVERAGE * excess, (COVERAGE - 1) * excess), values - USUAL_ERROR
         return float(weight @ pinball + USUAL_ERROR_WEIGHT * moved @ moved)
 
-    return terms(minimize(loss, USUAL_ERROR, method="Nelder-Mead", bounds=[(-3, 1), (0, 6)] * 2).x)
+    return terms(minimize(loss, USUAL_ERROR, method="Nelder-Mead", bounds=[*[(-3, 1), (0, 6)] * 2, (0, 2)]).x)

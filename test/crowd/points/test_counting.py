@@ -82,6 +82,21 @@ def test_the_interval_is_wider_where_the_model_is_in_doubt():
     assert width(0.5) > 2 * width(1.0) > 0
 
 
+@pytest.mark.parametrize(("density", "gain"), [(5, 1), (102, np.e)])
+def test_the_interval_is_wider_in_a_crush_however_sure_its_heads_are(density, gain):
+    image = painted(lattice(0.9, 8))
+    image[..., 1] = density
+    plain, found = locate(image), locate(image, painted_model(error_packed=1))
+    assert found.error.shared == pytest.approx(gain * plain.error.shared, rel=0.01)
+    assert (found.count, found.error.lone) == (plain.count, plain.error.lone)
+
+
+def test_a_stored_file_that_says_nothing_of_packed_crowds_keeps_its_interval():
+    info = painted_model(error_packed=0).info
+    stored = dataclasses.replace(info, decoding={k: v for k, v in info.decoding.items() if k != "error_packed"})
+    assert ModelInfo.from_json(stored.to_json(), "m.onnx") == info
+
+
 def test_large_people_are_found_in_a_smaller_copy_and_each_gets_one_point():
     people = [(x, y, 0.9) for x in (150, 450) for y in (150, 350)]
     image = painted(people, (640, 512), half_px=10)
