@@ -101,7 +101,7 @@ class Trials:
         frame, pose = Frame(image, is_still=True), Pose.looking((0, 0, given_m), 0, -90)
         result = self.pipeline.process(frame, lambda: ExpectedSize.of(self.camera, pose))
         mapper = Mapper(MapperSettings())
-        squares = shapely.buffer(shapely.points(centres_m), ZONE_M / 2, cap_style="square")
+        squares = (shapely.box(*centre_m - ZONE_M / 2, *centre_m + ZONE_M / 2) for centre_m in centres_m)
         mapper.zones += [Zone(str(number), square) for number, square in enumerate(squares)]
         return mapper.process(Observation.of(frame, result), self.camera, pose).zones
 

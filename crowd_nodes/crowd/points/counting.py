@@ -77,7 +77,7 @@ def hardness(probability: Array, packed: Array, people: Array) -> Array:
     The doubt rises in poor light, and as people get small. It stays low in a crush, where the network is sure of the
     heads that it finds, and the density map guesses the rest.
     """
-    return np.array([(1 - probability) @ people + 0.5, packed @ people]) / (float(people.sum()) + 1)
+    return np.array([each / (people.sum() + 1) for each in ((1 - probability) @ people + 0.5, packed @ people)])
 
 
 def error_widths(terms: Sequence[float] | Array, frame_hardness: Array) -> tuple[Array, Array]:
