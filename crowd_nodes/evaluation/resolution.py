@@ -64,7 +64,7 @@ def _peak_per_m2(localizer: Localizer, crush: Crush, spacing_px: float) -> float
         find = functools.partial(find_at_best_scale, localizer.model, canvas, may_enlarge=False)
         found = localizer.locate(canvas, localizer.threshold, find=find)
         ground_m = (found.points.xy - centre_px) / px_per_m
-        inSIDE_M = ground_m[np.abs(ground_m).max(axis=1, initial=0) <= SIDE_M / 2]
-        squared_m2 = ((inSIDE_M[:, None] - ground_m) ** 2).sum(axis=2)
+        inside_m = ground_m[np.abs(ground_m).max(axis=1, initial=0) <= SIDE_M / 2]
+        squared_m2 = ((inside_m[:, None] - ground_m) ** 2).sum(axis=2)
         peaks.append((np.exp(-squared_m2 / (2 * SIGMA_M**2)) @ found.people).max(initial=0))
     return float(min(peaks) / (2 * math.pi * SIGMA_M**2))
