@@ -54,7 +54,7 @@ def walk(step):
 @pytest.fixture(autouse=True)
 def texture_is_no_crowd(monkeypatch):
     """The random ground would pass for a crowd that the model has missed."""
-    monkeypatch.setattr(health, "least_people", lambda *_: None)
+    monkeypatch.setattr(health, "least_people", lambda at_least: np.zeros(at_least.shape[:2]))
 
 
 @pytest.fixture(autouse=True)
