@@ -25,7 +25,7 @@ def blindness(measures: CellMeasures, chances: Array, faces_walls: bool) -> Arra
     by_light, even = plainly_blind(measures), _is_even(measures)
     # Smoke thins out towards its edge, so doubtful cells are blind if they join one that surely is.
     blind = cv2.medianBlur(np.maximum(1 - chances[..., Blindness.NONE], even), 3)
-    in_shade = (measures.brightest < _SHADE_BRIGHTEST) & (np.median(measures.brightest) > 2 * _SHADE_BRIGHTEST)
+    in_shade = (measures.brightest < _SHADE_BRIGHTEST) & measures.is_well_lit
     doubtful = (blind > (_DOUBTFUL_BY_WALLS if faces_walls else _DOUBTFUL)) | in_shade | _is_like_a_flare(measures)
     clear, by_light_alone = ~binary_propagation(blind > _SURE, mask=doubtful), by_light != Blindness.NONE
     causes = cv2.blur(chances, (3, 3))[..., 1:].argmax(axis=-1).astype(np.uint8) + 1

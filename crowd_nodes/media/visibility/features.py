@@ -11,6 +11,7 @@ from crowd_nodes.common.frame import Array
 from crowd_nodes.common.small_copy import SmallCopy, halved
 
 CELL_PX = 32  # of the working copy
+_LIT_BRIGHTEST = 80  # grey levels
 
 
 def working_copy(image: Array) -> Array:
@@ -49,6 +50,11 @@ class CellMeasures:
     def brightest(self) -> Array:
         """In any channel."""
         return self.max(functools.reduce(cv2.max, cv2.split(halved(halved(self.colour)))))
+
+    @functools.cached_property
+    def is_well_lit(self) -> bool:
+        """Whether a dark cell is shade, and not the night."""
+        return bool(np.median(self.brightest) > _LIT_BRIGHTEST)
 
     @functools.cached_property
     def darkest(self) -> Array:

@@ -16,7 +16,7 @@ from crowd_nodes.media.visibility.judge import Judgement
 from crowd_nodes.media.visibility.regions import MAYBE_A_CROWD, Blindness
 
 _AROUND_CELLS, _AROUND_WEIGHT, _MARGIN = 7, 1.5, 0.25
-_SHADE_BRIGHTEST, _LIT_BRIGHTEST = 30, 80  # grey levels
+_DEEP_SHADE_BRIGHTEST = 30  # grey levels
 _PATCH = np.ones((2, 2), np.uint8)
 
 
@@ -30,8 +30,8 @@ def with_small_patches(
     is_blind = _means(blind - crowd) > 0
     causes = judgement.causes[..., 1:].argmax(axis=-1).astype(np.uint8) + 1
     small = np.where(_cells_of(stands_out & is_blind), causes, np.uint8(Blindness.NONE))
-    if np.median(measures.brightest) > _LIT_BRIGHTEST:
-        small[binary_opening(measures.brightest < _SHADE_BRIGHTEST, _PATCH)] = Blindness.DARK
+    if measures.is_well_lit:
+        small[binary_opening(measures.brightest < _DEEP_SHADE_BRIGHTEST, _PATCH)] = Blindness.DARK
     maybe = np.float32(MAYBE_A_CROWD) * _cells_of(stands_out & ~is_blind)
     return np.where(cells == Blindness.NONE, small, cells), np.maximum(least_people, maybe)
 
