@@ -37,13 +37,16 @@ class LocalSums:
 
         The map's people are shared among the candidates by their probabilities.
         """
-        dense = np.clip(np.log(np.maximum(self.mapped, dense_people) / dense_people) / np.log(_DENSE_RANGE), 0, 1)
+        dense = self._denser_than(dense_people)
         return dense, dense * self.probability * np.minimum(self.mapped / np.maximum(self.pointed, 1e-6), most_gain)
 
     @property
     def packed(self) -> Array:
         """For each candidate, from 0 in a loose crowd to 1 in a crush."""
-        return self.density_shares(_PACKED_PEOPLE)[0]
+        return self._denser_than(_PACKED_PEOPLE)
+
+    def _denser_than(self, people: float) -> Array:
+        return np.asarray(np.clip(np.log(np.maximum(self.mapped, people) / people) / np.log(_DENSE_RANGE), 0, 1))
 
 
 def own_people(weight: Array, dense: Array, mapped: Array, density_gain: float) -> Array:
